@@ -1,0 +1,16 @@
+package history
+
+// Calls lists the names that Call, Poll and Fault events use. A scenario may name no other, so that a
+// misspelt call cannot make a `never` check or a fault do nothing.
+var Calls = []string{
+	"imds:token", "imds:spot", "imds:rebalance", "imds:maintenance", "imds:lifecycle", "imds:other",
+	"sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:ChangeMessageVisibility", "sqs:other",
+	"ec2:DescribeInstances", "ec2:other",
+	"autoscaling:CompleteLifecycleAction", "autoscaling:RecordLifecycleActionHeartbeat",
+	"autoscaling:DescribeLifecycleHooks", "autoscaling:DescribeAutoScalingInstances",
+	"autoscaling:DescribeTags", "autoscaling:other",
+	"webhook:post",
+	"kubernetes:getNode", "kubernetes:listNodes", "kubernetes:patchNode", "kubernetes:updateNode",
+	"kubernetes:deleteNode", "kubernetes:getPod", "kubernetes:listPods", "kubernetes:evictPod",
+	"kubernetes:deletePod", "kubernetes:getDaemonSet", "kubernetes:writeEvent", "kubernetes:other",
+}

@@ -1,0 +1,166 @@
+package history
+
+// Kind says what an event is. Kinds describes each one.
+type Kind string
+
+// Events about the run itself.
+const (
+	Began        Kind = "began"
+	Settings     Kind = "settings"
+	Ready        Kind = "ready"
+	StepBegan    Kind = "stepBegan"
+	StepEnded    Kind = "stepEnded"
+	StepsDone    Kind = "stepsDone"
+	Picked       Kind = "picked"
+	Fault        Kind = "fault"
+	Stall        Kind = "stall"
+	LogCut       Kind = "logCut"
+	HarnessError Kind = "harnessError"
+	Ended        Kind = "ended"
+)
+
+// Events in the cloud.
+const (
+	InstanceLaunched    Kind = "instanceLaunched"
+	InstanceState       Kind = "instanceState"
+	PoweredOff          Kind = "poweredOff"
+	Notice              Kind = "notice"
+	NoticeFetched       Kind = "noticeFetched"
+	NoticeWithdrawn     Kind = "noticeWithdrawn"
+	MessageSent         Kind = "messageSent"
+	MessageReceived     Kind = "messageReceived"
+	MessageDeleted      Kind = "messageDeleted"
+	MessageDeadLettered Kind = "messageDeadLettered"
+	MessageExpired      Kind = "messageExpired"
+	HookCompleted       Kind = "hookCompleted"
+	HookTimedOut        Kind = "hookTimedOut"
+	Heartbeat           Kind = "heartbeat"
+	GroupUpdate         Kind = "groupUpdate"
+	Disruption          Kind = "disruption"
+)
+
+// Events in the cluster.
+const (
+	NodeJoined      Kind = "nodeJoined"
+	NodeReady       Kind = "nodeReady"
+	NodeNotReady    Kind = "nodeNotReady"
+	NodeDeleted     Kind = "nodeDeleted"
+	Cordoned        Kind = "cordoned"
+	Uncordoned      Kind = "uncordoned"
+	Tainted         Kind = "tainted"
+	Untainted       Kind = "untainted"
+	Labelled        Kind = "labelled"
+	Unlabelled      Kind = "unlabelled"
+	PodPlaced       Kind = "podPlaced"
+	PodStarted      Kind = "podStarted"
+	PodReady        Kind = "podReady"
+	PodNotReady     Kind = "podNotReady"
+	Evicted         Kind = "evicted"
+	EvictionRefused Kind = "evictionRefused"
+	PodDeleted      Kind = "podDeleted"
+	Sigterm         Kind = "sigterm"
+	Exited          Kind = "exited"
+	Killed          Kind = "killed"
+	PodGone         Kind = "podGone"
+	KubernetesEvent Kind = "kubernetesEvent"
+)
+
+// Events of the handler's processes.
+const (
+	HandlerStarted Kind = "handlerStarted"
+	HandlerKilled  Kind = "handlerKilled"
+	HandlerExited  Kind = "handlerExited"
+	Poll           Kind = "poll"
+	Call           Kind = "call"
+	Webhook        Kind = "webhook"
+	Log            Kind = "log"
+	Metric         Kind = "metric"
+)
+
+// KindInfo documents a kind. Scenario validation, the schema and the manual all come from it.
+type KindInfo struct {
+	Kind Kind
+	// Fields lists, by their names in a scenario's event pattern, the fields that the kind can fill.
+	Fields string
+	Doc    string
+	// Mode is "imds" or "queue" if only that handler mode can produce the kind.
+	Mode string
+	// Act is set where the handler is the usual actor. A pattern with no `by` then means the handler.
+	Act bool
+}
+
+// Kinds lists every kind of event.
+var Kinds = []KindInfo{
+	{Kind: Began, Fields: "attrs", Doc: "The run began. Attrs: `mode`, `cluster`, `handlerVersion`, `seed`."},
+	{Kind: Settings, Fields: "attrs", Doc: "The handler's environment as installed, less endpoints and secrets, in attrs."},
+	{Kind: Ready, Doc: "The handler is polling and the workloads are ready. Steps begin."},
+	{Kind: StepBegan, Fields: "name value", Doc: "A step began. Name: its verb. Value: its number, from 1."},
+	{Kind: StepEnded, Fields: "name value", Doc: "That step ended."},
+	{Kind: StepsDone, Doc: "The last step ended."},
+	{Kind: Picked, Fields: "node name", Doc: "A step chose a node. Name: the step's `as`."},
+	{Kind: Fault, Fields: "node name value", Doc: "A fault hit a call. Name: the call. Value: the effect."},
+	{Kind: Stall, Fields: "name", Doc: "The harness or its control plane (name) was held up for the span before this."},
+	{Kind: LogCut, Doc: "The handler logged more than a run keeps. Later lines are missing."},
+	{Kind: HarnessError, Fields: "contains", Doc: "The harness failed, so the run has no verdict. Text: the cause."},
+	{Kind: Ended, Doc: "The run ended in good order. A history without this was cut short."},
+
+	{Kind: InstanceLaunched, Fields: "node name value attrs", Doc: "An instance exists. Name: its group or pool. Value: its id. Attrs: `instanceType`, `zone`, `capacityType`, and `tag:KEY` for each tag."},
+	{Kind: InstanceState, Fields: "node name", Doc: "An instance changed state. Name: `running`, `stopping`, `stopped`, `shutting-down` or `terminated`."},
+	{Kind: PoweredOff, Fields: "node", Doc: "The machine stopped, for good or to reboot, and whatever ran on it died."},
+	{Kind: Notice, Fields: "node name value attrs", Doc: "The cloud published a notice. Name: its kind. Value: the action, code or state. Span: the time to its deadline, if it has one. Attrs: `hook`, if a lifecycle hook waits on it."},
+	{Kind: NoticeFetched, Fields: "node name", Mode: "imds", Doc: "IMDS served that notice for the first time."},
+	{Kind: NoticeWithdrawn, Fields: "node name value", Doc: "Maintenance was called off or is over. Value: `canceled`, `completed` or `vanished`."},
+	{Kind: MessageSent, Fields: "node name value contains", Mode: "queue", Doc: "A notice entered a queue. Name: the notice's kind. Value: the queue, `handler` or `karpenter`. Text: the body."},
+	{Kind: MessageReceived, Fields: "node name value", Mode: "queue", Act: true, Doc: "A consumer was handed that message."},
+	{Kind: MessageDeleted, Fields: "node name value", Mode: "queue", Act: true, Doc: "A consumer deleted that message."},
+	{Kind: MessageDeadLettered, Fields: "node name value", Mode: "queue", Doc: "That message was received too often and left the queue."},
+	{Kind: MessageExpired, Fields: "node name value", Mode: "queue", Doc: "That message outlived the queue's retention."},
+	{Kind: HookCompleted, Fields: "node name value", Mode: "queue", Act: true, Doc: "A lifecycle hook was completed. Name: `termination` or `launch`. Value: `CONTINUE` or `ABANDON`."},
+	{Kind: HookTimedOut, Fields: "node name value", Doc: "Nobody completed that hook in time. Value: its default result."},
+	{Kind: Heartbeat, Fields: "node name", Mode: "queue", Act: true, Doc: "Auto Scaling accepted a heartbeat for that hook."},
+	{Kind: GroupUpdate, Fields: "name value contains", Doc: "A managed group's update changed status. Name: the group. Value: `InProgress`, `Successful` or `Failed`. Text: the error."},
+	{Kind: Disruption, Fields: "node name", Doc: "Karpenter chose to remove a node. Name: `Empty`, `Underutilized`, `Drifted`, `Expired` or `Interrupted`."},
+
+	{Kind: NodeJoined, Fields: "node name attrs", Doc: "A Node object appeared. Name: its name in the cluster. Attrs: its labels."},
+	{Kind: NodeReady, Fields: "node", Doc: "The node turned Ready."},
+	{Kind: NodeNotReady, Fields: "node", Doc: "The node stopped being Ready."},
+	{Kind: NodeDeleted, Fields: "node", Doc: "The Node object is gone."},
+	{Kind: Cordoned, Fields: "node", Act: true, Doc: "The node became unschedulable."},
+	{Kind: Uncordoned, Fields: "node", Act: true, Doc: "The node became schedulable again."},
+	{Kind: Tainted, Fields: "node name value attrs", Act: true, Doc: "A taint was set. Name: its key. Attrs: `effect`."},
+	{Kind: Untainted, Fields: "node name value attrs", Act: true, Doc: "That taint was removed."},
+	{Kind: Labelled, Fields: "node name value", Act: true, Doc: "A label was set or changed. Name: its key."},
+	{Kind: Unlabelled, Fields: "node name value", Act: true, Doc: "That label was removed."},
+	{Kind: PodPlaced, Fields: "node workload name", Doc: "A pod was bound to a node. Name: its owner's kind, `Pod` if it has none. Span: its grace period."},
+	{Kind: PodStarted, Fields: "node workload", Doc: "A workload's process started."},
+	{Kind: PodReady, Fields: "node workload", Doc: "The pod turned Ready."},
+	{Kind: PodNotReady, Fields: "node workload", Doc: "The pod stopped being Ready."},
+	{Kind: Evicted, Fields: "node workload", Act: true, Doc: "The eviction API began to remove a pod. Span: the grace period given."},
+	{Kind: EvictionRefused, Fields: "node workload status", Act: true, Doc: "The API server refused an eviction. Status 429 means a budget."},
+	{Kind: PodDeleted, Fields: "node workload name", Doc: "A pod began to leave by another route. Name: `delete`, `taint`, `nodeGone`, `nodeShutdown` or `preemption`. Span: the grace period given."},
+	{Kind: Sigterm, Fields: "node workload", Doc: "A workload's process got SIGTERM."},
+	{Kind: Exited, Fields: "node workload", Doc: "A workload's process exited by itself."},
+	{Kind: Killed, Fields: "node workload", Doc: "A workload's process got SIGKILL."},
+	{Kind: PodGone, Fields: "node workload", Doc: "The Pod object is gone."},
+	{Kind: KubernetesEvent, Fields: "node workload name value contains attrs", Act: true, Doc: "The handler wrote a Kubernetes event. Name: its reason. Value: `Normal` or `Warning`. Text: its message. Attrs: its annotations."},
+
+	{Kind: HandlerStarted, Fields: "node", Doc: "A handler process started."},
+	{Kind: HandlerKilled, Fields: "node", Doc: "A step killed that process."},
+	{Kind: HandlerExited, Fields: "node status", Doc: "That process ended. Status: its exit code."},
+	{Kind: Poll, Fields: "node name", Act: true, Doc: "The handler asked IMDS or SQS for news. Name: the call."},
+	{Kind: Call, Fields: "node workload name value status contains", Act: true, Doc: "A call to IMDS, AWS or Kubernetes was answered. Name: such as `ec2:DescribeInstances`. Value: the error code. Text: its details. Span: how long it took."},
+	{Kind: Webhook, Fields: "value contains attrs", Act: true, Doc: "The webhook sink got a POST. Value: `direct` or `proxy`. Text: the body. Attrs: the headers."},
+	{Kind: Log, Fields: "node contains", Doc: "The handler logged a line (text)."},
+	{Kind: Metric, Fields: "node name value valueAtLeast attrs", Doc: "A series on the handler's metrics page appeared or changed. Attrs: its labels."},
+}
+
+var infoByKind = func() map[Kind]KindInfo {
+	byKind := make(map[Kind]KindInfo, len(Kinds))
+	for _, info := range Kinds {
+		byKind[info.Kind] = info
+	}
+	return byKind
+}()
+
+// Info describes the kind. It is zero for a kind that does not exist.
+func (k Kind) Info() KindInfo { return infoByKind[k] }

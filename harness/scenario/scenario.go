@@ -1,0 +1,120 @@
+// Package scenario defines scenario files, and reads and checks them.
+//
+// Struct tags are the one source for the parser, the JSON Schema and the reference page: `yaml` is the
+// key, `doc` its meaning, `default` its value when absent, `enum` its choices, and `required` says that
+// it must be present.
+package scenario
+
+import "time"
+
+// FormatVersion is the `version` of the scenario files that this release reads.
+const FormatVersion = 1
+
+// Scenario is one file: a world, what happens to it, and what must follow.
+type Scenario struct {
+	Version      int           `yaml:"version" required:"true" doc:"The file format: 1."`
+	Name         string        `yaml:"name" required:"true" doc:"Lower-case letters, digits and dashes. Unique among the scenarios run together."`
+	Description  string        `yaml:"description" doc:"The behaviour, in a sentence."`
+	Labels       []string      `yaml:"labels" doc:"Topics to select by, with --label."`
+	Report       string        `yaml:"report" doc:"The address of the bug report that this reproduces."`
+	Handler      Handler       `yaml:"handler" doc:"How the handler is installed."`
+	Queue        Queue         `yaml:"queue" doc:"The handler's SQS queue, in queue mode."`
+	NodeGroups   []NodeGroup   `yaml:"nodeGroups" doc:"The nodes at the start, and what replaces them."`
+	Karpenter    *Karpenter    `yaml:"karpenter" doc:"Runs the real Karpenter core."`
+	Churn        *Churn        `yaml:"churn" doc:"Seeded background changes while the steps run."`
+	Workloads    []Workload    `yaml:"workloads" doc:"The pods at the start."`
+	Steps        []Step        `yaml:"steps" doc:"What happens, in order."`
+	Expect       []Check       `yaml:"expect" doc:"What must be true of the whole run."`
+	Timeout      time.Duration `yaml:"timeout" default:"125s" doc:"The longest wait for what has no deadline of its own, counted from an await's start or from the last step."`
+	Waive        []string      `yaml:"waive" enum:"noStrayActs,noCrash,keepsPolling,noDaemonSetEviction,noBudgetBypass,noEarlyHook,noEarlyDelete" doc:"Standing rules that are not judged."`
+	KnownDefects []KnownDefect `yaml:"knownDefects" doc:"Checks that released handlers are known to fail."`
+
+	// Source is where the scenario came from.
+	Source Source `yaml:"-"`
+}
+
+// Mode is how the handler hears of interruptions.
+type Mode string
+
+// The modes. None installs no handler, to show what Karpenter or EKS does alone.
+const (
+	IMDS      Mode = "imds"
+	QueueMode Mode = "queue"
+	None      Mode = "none"
+)
+
+// Object is a YAML mapping whose shape belongs to another program: Helm values, or a Kubernetes object.
+type Object = map[string]any
+
+// Handler says how the handler is installed.
+type Handler struct {
+	Mode       []Mode                       `yaml:"mode" default:"[imds, queue]" enum:"imds,queue,none" doc:"One mode or a list; each is a run. none installs no handler."`
+	Values     Object                       `yaml:"values" doc:"Any Helm values, extraEnv included. Endpoints, credentials and webhook addresses are always drainlab's."`
+	Install    []string                     `yaml:"install" doc:"Files that hold your own install, as drainlab check reads them, relative to the scenario. values are merged over them."`
+	Manifests  []Object                     `yaml:"manifests" doc:"Rendered Kubernetes objects to install in place of the chart."`
+	Namespace  string                       `yaml:"namespace" default:"kube-system" doc:"Where the handler is installed."`
+	StartOn    []string                     `yaml:"startOn" doc:"In queue mode, the nodes for the first pods, in turn. Without this, a selector or an affinity, the handler gets a node of its own, named handler-0."`
+	ConfigMaps map[string]map[string]string `yaml:"configMaps" doc:"ConfigMaps that the values name, such as a webhook template: name, then key, then text."`
+}
+
+// Queue describes the handler's SQS queue and what feeds it.
+type Queue struct {
+	Delay       time.Duration `yaml:"delay" doc:"How long each message stays hidden after it is sent."`
+	Retention   time.Duration `yaml:"retention" default:"300s" doc:"When a message that nobody deleted expires."`
+	MaxReceives int           `yaml:"maxReceives" doc:"Deliveries before a message is dead-lettered. 0 means no limit."`
+	Duplicates  int           `yaml:"duplicates" doc:"Extra copies of every message."`
+	Omit        []string      `yaml:"omit" enum:"spotInterruption,rebalanceRecommendation,scheduledMaintenance,stateChange,termination,launch" doc:"Kinds of notice that no rule sends to the queue."`
+}
+
+// KnownDefect excuses one failing check on the releases that have the defect.
+type KnownDefect struct {
+	Check    string `yaml:"check" required:"true" doc:"A standing rule, a check's id, or the verb of the only check that uses it."`
+	Why      string `yaml:"why" required:"true" doc:"The defect, in a sentence."`
+	Observed string `yaml:"observed" doc:"Text that the failure's message must contain, so that a different failure still fails."`
+	Mode     Mode   `yaml:"mode" enum:"imds,queue" doc:"The only mode that has the defect."`
+	FixedIn  string `yaml:"fixedIn" doc:"The first release without it, such as v1.26.0."`
+}
+
+// Workload is a set of identical pods.
+type Workload struct {
+	Name          string            `yaml:"name" required:"true" doc:"Unique in the scenario."`
+	Kind          string            `yaml:"kind" default:"Deployment" enum:"Deployment,StatefulSet,DaemonSet,Job,Pod" doc:"What owns the pods. Pod means nothing does."`
+	Namespace     string            `yaml:"namespace" default:"default" doc:"Created if need be."`
+	Replicas      int               `yaml:"replicas" default:"1" doc:"How many pods. A DaemonSet has one on each node."`
+	StartOn       []string          `yaml:"startOn" doc:"Nodes or groups for the first pods, in turn. Replacements go where the scheduler puts them."`
+	NodeSelector  map[string]string `yaml:"nodeSelector" doc:"Labels that a node must have."`
+	Tolerations   []Toleration      `yaml:"tolerations" doc:"Taints that the pods accept."`
+	OnePerNode    bool              `yaml:"onePerNode" doc:"Keeps the pods on different nodes."`
+	Requests      map[string]string `yaml:"requests" doc:"Resources for each pod, such as cpu: 500m or nvidia.com/gpu: 1."`
+	Annotations   map[string]string `yaml:"annotations" doc:"Annotations on each pod, such as karpenter.sh/do-not-disrupt."`
+	PriorityClass string            `yaml:"priorityClass" enum:"system-cluster-critical,system-node-critical" doc:"Marks the pods as critical."`
+	EmptyDir      bool              `yaml:"emptyDir" doc:"Gives each pod local data."`
+	Startup       time.Duration     `yaml:"startup" doc:"From start to Ready."`
+	GracePeriod   time.Duration     `yaml:"gracePeriod" default:"30s" doc:"terminationGracePeriodSeconds, in whole seconds."`
+	PreStop       time.Duration     `yaml:"preStop" doc:"How long a preStop hook runs."`
+	Shutdown      Shutdown          `yaml:"shutdown" doc:"From SIGTERM to exit. never ignores the signal."`
+	PDB           *Budget           `yaml:"pdb" doc:"A PodDisruptionBudget over the pods."`
+}
+
+// Shutdown is a duration, or Never.
+type Shutdown time.Duration
+
+// Never is the Shutdown of a process that ignores SIGTERM.
+const Never Shutdown = -1
+
+// Budget is a PodDisruptionBudget. Exactly one field is set.
+type Budget struct {
+	MinAvailable   Amount `yaml:"minAvailable" doc:"A count, or a percentage such as 50%."`
+	MaxUnavailable Amount `yaml:"maxUnavailable" doc:"A count, or a percentage such as 50%."`
+}
+
+// Amount is a count such as "2", a percentage such as "50%", or empty.
+type Amount string
+
+// Toleration accepts a taint.
+type Toleration struct {
+	Key      string `yaml:"key" doc:"The taint's key. With none, every taint is accepted."`
+	Operator string `yaml:"operator" enum:"Equal,Exists" doc:"Equal if there is a value, else Exists."`
+	Value    string `yaml:"value" doc:"The taint's value."`
+	Effect   string `yaml:"effect" enum:"NoSchedule,PreferNoSchedule,NoExecute" doc:"The taint's effect. With none, every effect is accepted."`
+}

@@ -1,0 +1,139 @@
+package scenario
+
+import "time"
+
+// Step is one thing that happens. Exactly one verb is set.
+type Step struct {
+	SpotInterruption        *SpotInterruption     `yaml:"spotInterruption" doc:"EC2 gives notice, and takes the instance at the deadline."`
+	RebalanceRecommendation *Target               `yaml:"rebalanceRecommendation" doc:"EC2 warns that a spot instance is at risk."`
+	ScheduledMaintenance    *ScheduledMaintenance `yaml:"scheduledMaintenance" doc:"EC2 schedules an event."`
+	EndMaintenance          *EndMaintenance       `yaml:"endMaintenance" doc:"That event is called off or is over."`
+	Reboot                  *Reboot               `yaml:"reboot" doc:"The machine really restarts."`
+	StateChange             *StateChange          `yaml:"stateChange" doc:"Someone stops, starts or terminates the instance, with no warning."`
+	ScaleIn                 *Target               `yaml:"scaleIn" doc:"Auto Scaling removes the instance, through its hook, and launches none in its place."`
+	ScaleOut                *ScaleOut             `yaml:"scaleOut" doc:"Auto Scaling adds instances."`
+	UpdateGroup             *UpdateGroup          `yaml:"updateGroup" doc:"EKS starts a rolling replacement of a managed group."`
+	UpdateKarpenter         *UpdateKarpenter      `yaml:"updateKarpenter" doc:"Applies changed NodePools or node classes, which may cause drift."`
+	Message                 *Message              `yaml:"message" doc:"Something else lands in the queue."`
+	Fault                   *Fault                `yaml:"fault" doc:"The handler's calls begin to go wrong."`
+	ExpireTokens            *Target               `yaml:"expireTokens" doc:"IMDS stops accepting the tokens that it has issued."`
+	KillHandler             *KillHandler          `yaml:"killHandler" doc:"SIGKILL for the handler's processes. The kubelet restarts them."`
+	Cordon                  *Target               `yaml:"cordon" doc:"An operator cordons the node."`
+	DeleteNode              *Target               `yaml:"deleteNode" doc:"An operator deletes the Node object."`
+	Scale                   *Scale                `yaml:"scale" doc:"An operator resizes a Deployment or StatefulSet."`
+	Wait                    *time.Duration        `yaml:"wait" doc:"Lets time pass."`
+	Await                   *Check                `yaml:"await" doc:"Waits until any check passes. If it cannot, it fails and the steps go on."`
+
+	Line int `yaml:"-"`
+}
+
+// Nodes names nodes. At most one field is set.
+type Nodes struct {
+	Node  string   `yaml:"node" doc:"One node, or the name that a step gave with as."`
+	Nodes []string `yaml:"nodes" doc:"Several of those."`
+	Group string   `yaml:"group" doc:"The nodes of a group or a Karpenter pool."`
+}
+
+// Target chooses the nodes that a step acts on. The conditions combine.
+type Target struct {
+	Nodes   `yaml:",inline"`
+	Labels  map[string]string `yaml:"labels" doc:"Only nodes with these labels."`
+	Hosting string            `yaml:"hosting" doc:"Only nodes with a pod of this workload, or of handler."`
+	Pick    int               `yaml:"pick" doc:"Only this many of them, chosen by the seed."`
+	As      string            `yaml:"as" doc:"A name for the chosen nodes, for later steps and checks."`
+}
+
+// SpotInterruption is the two-minute notice.
+type SpotInterruption struct {
+	Target   `yaml:",inline"`
+	Action   string        `yaml:"action" default:"terminate" enum:"terminate,stop" doc:"What EC2 does at the deadline."`
+	Deadline time.Duration `yaml:"deadline" default:"120s" doc:"From the notice to the instance's end. At most 120s."`
+}
+
+// ScheduledMaintenance is an EC2 scheduled event, which reaches a queue as an AWS Health event.
+type ScheduledMaintenance struct {
+	Target    `yaml:",inline"`
+	Code      string        `yaml:"code" default:"system-reboot" enum:"instance-reboot,system-reboot,system-maintenance,instance-stop,instance-retirement" doc:"The event's code."`
+	NotBefore time.Duration `yaml:"notBefore" default:"1h" doc:"How far ahead its window opens. Nothing happens then by itself: use reboot or stateChange."`
+	OneEvent  bool          `yaml:"oneEvent" doc:"One Health event names all the instances, instead of one each."`
+}
+
+// EndMaintenance withdraws a node's scheduled events.
+type EndMaintenance struct {
+	Target `yaml:",inline"`
+	State  string `yaml:"state" default:"canceled" enum:"canceled,completed,vanished" doc:"The event stays listed in this state, or vanishes from the list."`
+}
+
+// Reboot restarts a machine.
+type Reboot struct {
+	Target   `yaml:",inline"`
+	Downtime time.Duration `yaml:"downtime" default:"2s" doc:"How long it stays off."`
+}
+
+// StateChange moves an instance to another state.
+type StateChange struct {
+	Target `yaml:",inline"`
+	State  string        `yaml:"state" required:"true" enum:"stopping,shutting-down,running" doc:"The state that it enters now."`
+	Takes  time.Duration `yaml:"takes" default:"30s" doc:"How long the machine runs on before it is stopped or terminated."`
+}
+
+// ScaleOut grows a group.
+type ScaleOut struct {
+	Group string `yaml:"group" required:"true" doc:"The group."`
+	Count int    `yaml:"count" default:"1" doc:"How many instances to add."`
+}
+
+// UpdateGroup changes what a managed group launches.
+type UpdateGroup struct {
+	Group          string          `yaml:"group" required:"true" doc:"The managed group."`
+	LaunchTemplate *LaunchTemplate `yaml:"launchTemplate" doc:"The new version of its template."`
+	InstanceType   string          `yaml:"instanceType" doc:"Its new instance type."`
+	AMIType        string          `yaml:"amiType" doc:"Its new amiType."`
+	Force          bool            `yaml:"force" doc:"Deletes pods that outlast drainTimeout, instead of failing with PodEvictionFailure."`
+}
+
+// UpdateKarpenter replaces some of Karpenter's resources.
+type UpdateKarpenter struct {
+	Resources []Object `yaml:"resources" required:"true" doc:"Whole objects; each replaces the one of its kind and name."`
+}
+
+// Message is a queue message that no change in the cloud caused. Exactly one field is set.
+type Message struct {
+	Body             string `yaml:"body" doc:"The body, sent as it is. The handler may act on an instance whose id is in it."`
+	TestNotification string `yaml:"testNotification" enum:"eventBridge,direct,sns" doc:"Auto Scaling's test notification, in this shape."`
+}
+
+// Fault makes some of the handler's calls go wrong, for a count, a period, or the rest of the run.
+type Fault struct {
+	Call   string        `yaml:"call" required:"true" doc:"A call such as ec2:DescribeInstances, or a whole service: imds, sqs, ec2, autoscaling, webhook or kubernetes."`
+	Effect string        `yaml:"effect" required:"true" enum:"throttle,serverError,reset,delay,notFound,denied,conflict" doc:"What the caller gets. notFound on ec2 is a lagging DescribeInstances; conflict is for kubernetes."`
+	Delay  time.Duration `yaml:"delay" doc:"How long the effect delay holds each call."`
+	Node   string        `yaml:"node" doc:"Only calls about this node."`
+	Times  int           `yaml:"times" doc:"Ends after this many calls."`
+	For    time.Duration `yaml:"for" doc:"Ends after this long."`
+}
+
+// KillHandler kills handler processes.
+type KillHandler struct {
+	Nodes `yaml:",inline"`
+}
+
+// Scale resizes a workload.
+type Scale struct {
+	Workload string `yaml:"workload" required:"true" doc:"The workload."`
+	Replicas int    `yaml:"replicas" required:"true" doc:"Its new size."`
+}
+
+// Verb is the key of the step's one verb.
+func (s Step) Verb() string { return verb(s) }
+
+// Named lists the names in Node and Nodes.
+func (n Nodes) Named() []string {
+	if n.Node != "" {
+		return []string{n.Node}
+	}
+	return n.Nodes
+}
+
+// Empty reports that no node is named.
+func (n Nodes) Empty() bool { return n.Node == "" && len(n.Nodes) == 0 && n.Group == "" }
