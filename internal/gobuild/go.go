@@ -1,0 +1,51 @@
+package gobuild
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+)
+
+// ErrNoToolchain means that there is no go command to run.
+var ErrNoToolchain = errors.New("no go command on PATH: install Go from https://go.dev/dl")
+
+// neutral overrides the settings by which a user's own work would change what we build. GOFLAGS is not
+// empty because go would then read it from the `go env -w` file; and stamping runs git in the source folder.
+var neutral = []string{
+	"GOFLAGS=-buildvcs=false",
+	"GOWORK=off",
+	"GO111MODULE=on",
+	"CGO_ENABLED=0",
+	"GOOS=" + runtime.GOOS,
+	"GOARCH=" + runtime.GOARCH,
+}
+
+// Go runs the go command in dir and returns its standard output, even when it fails. It builds static
+// programs for this machine unless env, a list of NAME=VALUE, says otherwise. The user's module proxy and
+// caches apply. An error holds the command's standard error.
+func Go(ctx context.Context, dir string, env []string, args ...string) ([]byte, error) {
+	var stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, "go", args...)
+	cmd.Dir = dir
+	cmd.Env = slices.Concat(cmd.Environ(), neutral, env)
+	cmd.Stderr = &stderr
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	cmd.WaitDelay = 2 * time.Second
+	out, err := cmd.Output()
+	switch {
+	case err == nil:
+		return out, nil
+	case ctx.Err() != nil:
+		return out, ctx.Err()
+	case errors.Is(err, exec.ErrNotFound):
+		return out, ErrNoToolchain
+	}
+	return out, fmt.Errorf("go %s: %w\n%s", strings.Join(args, " "), err, bytes.TrimSpace(stderr.Bytes()))
+}
