@@ -1,0 +1,26 @@
+// Command drainlab runs the AWS Node Termination Handler against a mocked AWS and judges what it does.
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/drainlab/drainlab/internal/proc"
+)
+
+// children are the processes that drainlab starts from its own executable, as `drainlab internal NAME ARGS...`.
+var children = map[string]func(args []string) error{
+	proc.JanitorChild: proc.RunJanitor,
+}
+
+func main() {
+	args := os.Args[1:]
+	if len(args) < 2 || args[0] != proc.ChildCommand || children[args[1]] == nil {
+		fmt.Fprintln(os.Stderr, "drainlab: unknown command")
+		os.Exit(2)
+	}
+	if err := children[args[1]](args[2:]); err != nil {
+		fmt.Fprintf(os.Stderr, "drainlab %s: %v\n", args[1], err)
+		os.Exit(1)
+	}
+}
