@@ -1,0 +1,176 @@
+// Package reports holds the one model of results, and writes every format from it.
+package reports
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/drainlab/drainlab/harness/check"
+	"github.com/drainlab/drainlab/internal/utf8text"
+)
+
+// FormatVersion is the `version` of report.json.
+const FormatVersion = 1
+
+// FileName is the report's name in an output folder.
+const FileName = "report.json"
+
+// Report is the outcome of a selection of runs.
+type Report struct {
+	Version int `json:"version"`
+	Tested
+	Started time.Time `json:"started,omitzero"`
+	Seconds float64   `json:"seconds"`
+	// Strict makes known defects fail.
+	Strict    bool      `json:"strict,omitempty"`
+	Profiles  []Profile `json:"profiles,omitempty"`
+	Selection Selection `json:"selection,omitzero"`
+	Shard     Shard     `json:"shard,omitzero"`
+	// Error is a failure of the harness outside any one run, such as a full disk.
+	Error   string   `json:"error,omitempty"`
+	Results []Result `json:"results"`
+}
+
+// Tested identifies what was tested, and with what.
+type Tested struct {
+	Drainlab   string  `json:"drainlab"`
+	Handler    Handler `json:"handler"`
+	Chart      Chart   `json:"chart"`
+	Cluster    string  `json:"cluster"`
+	NodeImage  string  `json:"nodeImage,omitempty"`
+	Kubernetes string  `json:"kubernetes"`
+	Seed       uint64  `json:"seed"`
+}
+
+// Handler identifies a build of the handler.
+type Handler struct {
+	// Flag is what --handler said, if it was given.
+	Flag    string `json:"flag,omitempty"`
+	Source  string `json:"source"`
+	Version string `json:"version"`
+	Digest  string `json:"digest"`
+}
+
+// Chart identifies the handler's Helm chart.
+type Chart struct {
+	// Flag is what --chart said, if it was given.
+	Flag    string `json:"flag,omitempty"`
+	Version string `json:"version"`
+}
+
+// Profile is a profile that was asked for.
+type Profile struct {
+	Name string `json:"name"`
+	// Cases maps everything in the profile, selected or not, to its scenario's digest. Keys are as Result.Case.
+	Cases map[string]string `json:"cases"`
+}
+
+// Selection describes the runs of all shards together.
+type Selection struct {
+	Digest string `json:"digest"`
+	Runs   int    `json:"runs"`
+	Repeat int    `json:"repeat"`
+}
+
+// Shard is one part of a selection, counted from 1. The zero value is the whole.
+type Shard struct {
+	Index int `json:"index"`
+	Count int `json:"count"`
+}
+
+// String writes the shard as --shard takes it.
+func (s Shard) String() string { return fmt.Sprintf("%d/%d", max(s.Index, 1), max(s.Count, 1)) }
+
+// The exit codes.
+const (
+	ExitPassed    = 0
+	ExitFailed    = 1
+	ExitBadInput  = 2
+	ExitNoVerdict = 3
+)
+
+// ExitCode is what the command that made the report exits with.
+func (r *Report) ExitCode() int {
+	switch {
+	case slices.ContainsFunc(r.Results, r.Failed):
+		return ExitFailed
+	case r.Error != "", slices.ContainsFunc(r.Results, Result.Undecided), !slices.ContainsFunc(r.Results, Result.Judged):
+		return ExitNoVerdict
+	}
+	return ExitPassed
+}
+
+// Failed reports that the result counts against the handler.
+func (r *Report) Failed(result Result) bool {
+	return result.Verdict == check.Fail || r.Strict && result.Verdict == check.KnownDefect
+}
+
+// Sort orders the results by name, mode and repeat.
+func (r *Report) Sort() {
+	slices.SortStableFunc(r.Results, func(a, b Result) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Mode, b.Mode), cmp.Compare(a.Repeat, b.Repeat))
+	})
+}
+
+// WriteJSON writes report.json. Its lists are never null.
+func (r *Report) WriteJSON(w io.Writer) error {
+	written := *r
+	written.Version = FormatVersion
+	written.Results = append([]Result{}, r.Results...)
+	for i, result := range written.Results {
+		if result.Checks == nil {
+			written.Results[i].Checks = []check.Result{}
+		}
+	}
+	return writeJSON(w, written)
+}
+
+func writeJSON[T Report | Conformance](w io.Writer, value T) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// ReadFile reads a report. Its errors begin with file:line.
+func ReadFile(path string) (*Report, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("%s:1: %w", path, errors.Unwrap(err))
+	}
+	defer file.Close()
+	text, err := io.ReadAll(utf8text.NewReader(file))
+	if err != nil {
+		return nil, fmt.Errorf("%s:1: %w", path, err)
+	}
+	var report Report
+	if err := json.Unmarshal(text, &report); err != nil {
+		return nil, fmt.Errorf("%s:%d: not a drainlab report: %w", path, lineOf(err, text), err)
+	}
+	if report.Version != FormatVersion {
+		return nil, fmt.Errorf("%s:1: not a drainlab report of format %d", path, FormatVersion)
+	}
+	for _, result := range report.Results {
+		if err := result.validate(); err != nil {
+			return nil, fmt.Errorf("%s:1: %s: %w", path, result.Title(), err)
+		}
+	}
+	return &report, nil
+}
+
+func lineOf(err error, text []byte) int {
+	var offset int64
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		offset = syntax.Offset
+	} else if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		offset = mistyped.Offset
+	}
+	return 1 + strings.Count(string(text[:offset]), "\n")
+}

@@ -1,0 +1,88 @@
+package reports
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/drainlab/drainlab/harness/check"
+)
+
+// Result is the outcome of one scenario in one mode, once.
+type Result struct {
+	Name    string        `json:"name"`
+	Mode    string        `json:"mode"`
+	Cluster string        `json:"cluster"`
+	Verdict check.Verdict `json:"verdict"`
+	Seconds float64       `json:"seconds"`
+	// Message says why the run is an error, skipped or inconclusive.
+	Message     string   `json:"message,omitempty"`
+	Description string   `json:"description,omitempty"`
+	Labels      []string `json:"labels,omitempty"`
+	// Repeat counts from 0.
+	Repeat int    `json:"repeat"`
+	Seed   uint64 `json:"seed"`
+	// File is the scenario file that the checks' lines refer to.
+	File string `json:"file,omitempty"`
+	// Selector is the argument that selects the scenario: its path, or a built-in scenario's name.
+	Selector string `json:"selector,omitempty"`
+	// Digest changes with the scenario's meaning, but not with its layout or comments.
+	Digest string `json:"digest,omitempty"`
+	// Command repeats the run. It is quoted for a POSIX shell.
+	Command string `json:"command,omitempty"`
+	// Folder is the run's folder within the output folder. A run that never began has none.
+	Folder string `json:"folder,omitempty"`
+	// StarvedFolder holds a first attempt that the harness was too slow to judge.
+	StarvedFolder string `json:"starvedFolder,omitempty"`
+	// ReadyAt is when the steps began, on the clock of the history and of the checks' evidence.
+	ReadyAt time.Duration  `json:"readyAt,omitempty"`
+	Checks  []check.Result `json:"checks"`
+	// Excerpts holds the scenario's text for each check that did not pass, by the check's line.
+	Excerpts map[int][]string `json:"excerpts,omitempty"`
+}
+
+// Verdicts lists the verdicts, the worst first.
+var Verdicts = []check.Verdict{check.Fail, check.Error, check.Inconclusive, check.KnownDefect, check.Skipped, check.Pass}
+
+// Case names the scenario and mode. Repeats share it.
+func (r Result) Case() string { return r.Name + "/" + r.Mode }
+
+// Title names the run. Repeats after the first are #2, #3 and so on.
+func (r Result) Title() string {
+	if r.Repeat == 0 {
+		return r.Case()
+	}
+	return fmt.Sprintf("%s #%d", r.Case(), r.Repeat+1)
+}
+
+// Judged reports that the run says something about the handler.
+func (r Result) Judged() bool {
+	return r.Verdict == check.Pass || r.Verdict == check.Fail || r.Verdict == check.KnownDefect
+}
+
+// Undecided reports that the run should have had a verdict and has none.
+func (r Result) Undecided() bool { return !r.Judged() && r.Verdict != check.Skipped }
+
+// Starved reports that the run is inconclusive because the harness itself was held up.
+func (r Result) Starved() bool {
+	return r.Verdict == check.Inconclusive && slices.ContainsFunc(r.Checks, func(c check.Result) bool { return c.Starved })
+}
+
+// Folders lists the folders of the run's attempts.
+func (r Result) Folders() []string {
+	return slices.DeleteFunc([]string{r.Folder, r.StarvedFolder}, func(folder string) bool { return folder == "" })
+}
+
+// validate guards those who read a report that somebody else wrote.
+func (r Result) validate() error {
+	if !slices.Contains(Verdicts, r.Verdict) {
+		return fmt.Errorf("unknown verdict %q", r.Verdict)
+	}
+	for _, folder := range r.Folders() {
+		if !filepath.IsLocal(folder) || filepath.Base(folder) != folder {
+			return fmt.Errorf("%q is not the name of a folder beside the report", folder)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,89 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/drainlab/drainlab/harness/check"
+)
+
+// Tally counts results by verdict.
+type Tally map[check.Verdict]int
+
+// Count tallies the results.
+func Count(results []Result) Tally {
+	tally := Tally{}
+	for _, result := range results {
+		tally[result.Verdict]++
+	}
+	return tally
+}
+
+// String lists the counts, the worst first, as in "1 fail, 12 pass".
+func (t Tally) String() string {
+	var parts []string
+	for _, verdict := range Verdicts {
+		if t[verdict] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", t[verdict], verdict))
+		}
+	}
+	return cmp.Or(strings.Join(parts, ", "), "no runs")
+}
+
+// Defect is a check that a known defect names.
+type Defect struct {
+	Case  string `json:"case"`
+	Check string `json:"check"`
+	Why   string `json:"why"`
+}
+
+// KnownDefects lists the checks that failed as a known defect says they do, once for all repeats.
+func KnownDefects(results []Result) []Defect { return defects(results, check.KnownDefect) }
+
+// UnexpectedPasses lists the checks that passed although a known defect names them, once for all repeats.
+func UnexpectedPasses(results []Result) []Defect { return defects(results, check.Pass) }
+
+func defects(results []Result, verdict check.Verdict) []Defect {
+	found := []Defect{}
+	for _, result := range results {
+		for _, c := range result.Checks {
+			defect := Defect{result.Case(), cmp.Or(c.ID, c.Name), c.Defect}
+			if c.Verdict == verdict && c.Defect != "" && !slices.Contains(found, defect) {
+				found = append(found, defect)
+			}
+		}
+	}
+	return found
+}
+
+// Fact is one line of what a report says was tested.
+type Fact struct{ Name, Value string }
+
+// Facts lists what is known of the test, for people to read.
+func (t Tested) Facts() []Fact {
+	return slices.DeleteFunc([]Fact{
+		{"handler", t.Handler.Version},
+		{"handler source", t.Handler.Source},
+		{"handler digest", t.Handler.Digest},
+		{"chart", t.Chart.Version},
+		{"cluster", t.Cluster},
+		{"node image", t.NodeImage},
+		{"Kubernetes", t.Kubernetes},
+		{"seed", fmt.Sprint(t.Seed)},
+		{"drainlab", t.Drainlab},
+	}, func(fact Fact) bool { return fact.Value == "" })
+}
+
+// Headline says in a word or two what the exit code means.
+func (r *Report) Headline() string {
+	return map[int]string{ExitPassed: "Passed", ExitFailed: "Failed", ExitNoVerdict: "No verdict"}[r.ExitCode()]
+}
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
