@@ -1,0 +1,105 @@
+package cloud
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/drainlab/drainlab/harness/history"
+)
+
+// MaintenanceState is how a scheduled event stands.
+type MaintenanceState string
+
+// The states. Vanished is ours: the event leaves the scheduled list without a word.
+const (
+	Active    MaintenanceState = "active"
+	Canceled  MaintenanceState = "canceled"
+	Completed MaintenanceState = "completed"
+	Vanished  MaintenanceState = "vanished"
+)
+
+// Maintenance is a scheduled event of one instance.
+type Maintenance struct {
+	ID          string
+	Code        string
+	Description string
+	State       MaintenanceState
+	NotBefore   time.Time
+	NotAfter    time.Time
+
+	notice notice
+}
+
+const maintenanceWindow = 2 * time.Hour
+
+// maintenanceKind holds what goes with an event's code.
+type maintenanceKind struct {
+	description, healthCode string
+	reboot                  bool
+}
+
+var maintenanceKinds = map[string]maintenanceKind{
+	"instance-reboot":     {"The instance is scheduled for a reboot", "AWS_EC2_INSTANCE_REBOOT_MAINTENANCE_SCHEDULED", true},
+	"system-reboot":       {"The host is scheduled for a reboot", "AWS_EC2_SYSTEM_REBOOT_MAINTENANCE_SCHEDULED", true},
+	"system-maintenance":  {"The host is scheduled for maintenance", "AWS_EC2_MAINTENANCE_SCHEDULED", false},
+	"instance-stop":       {"The instance is scheduled to stop", "AWS_EC2_INSTANCE_STOP_SCHEDULED", false},
+	"instance-retirement": {"The instance is scheduled for retirement", "AWS_EC2_INSTANCE_RETIREMENT_SCHEDULED", false},
+}
+
+// ScheduleMaintenance gives each instance a scheduled event whose window opens after notBefore. It is one
+// notice and one Health event, however many instances there are.
+func (c *Cloud) ScheduleMaintenance(names []string, code string, notBefore time.Duration) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	kind, ok := maintenanceKinds[code]
+	if !ok {
+		return fmt.Errorf("EC2 has no scheduled event %q", code)
+	}
+	var instances []*instance
+	var ids []string
+	for _, name := range names {
+		inst, err := c.find(name)
+		if err != nil {
+			return err
+		}
+		instances, ids = append(instances, inst), append(ids, inst.ID)
+	}
+	notice := c.announce(history.Event{Name: history.ScheduledMaintenance, Value: code}, instances...)
+	opens := time.Now().Add(notBefore)
+	for _, inst := range instances {
+		inst.maintenance = append(inst.maintenance, Maintenance{
+			ID: fmt.Sprintf("instance-event-0%016x", rand.Uint64()), Code: code, Description: kind.description, State: Active,
+			NotBefore: opens, NotAfter: opens.Add(maintenanceWindow), notice: notice.about(inst),
+		})
+		inst.unfetched = append(inst.unfetched, notice.about(inst))
+	}
+	c.send(notice, healthBody(ids, kind, opens))
+	return nil
+}
+
+// EndMaintenance moves the instance's active events, if it has any, to the state. No queue hears of it.
+func (c *Cloud) EndMaintenance(name string, state MaintenanceState) error {
+	return c.with(name, func(inst *instance) error {
+		for i := range inst.maintenance {
+			c.withdraw(inst, &inst.maintenance[i], state)
+		}
+		return nil
+	})
+}
+
+func (c *Cloud) completeReboots(inst *instance) {
+	for i, event := range inst.maintenance {
+		if maintenanceKinds[event.Code].reboot {
+			c.withdraw(inst, &inst.maintenance[i], Completed)
+		}
+	}
+}
+
+func (c *Cloud) withdraw(inst *instance, event *Maintenance, state MaintenanceState) {
+	if event.State == Active {
+		c.recorder.Record(event.notice.event(history.NoticeWithdrawn, history.Cloud, string(state)))
+		event.State = state
+		inst.dropUnfetched(func(n notice) bool { return n == event.notice })
+	}
+}

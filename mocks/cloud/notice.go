@@ -1,0 +1,131 @@
+package cloud
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/drainlab/drainlab/harness/history"
+)
+
+// SpotAction is what EC2 does at a spot notice's deadline.
+type SpotAction string
+
+// The spot actions.
+const (
+	SpotTerminate SpotAction = "terminate"
+	SpotStop      SpotAction = "stop"
+)
+
+// notice is what later events repeat of a Notice event.
+type notice struct {
+	id, kind string
+	// node is empty unless the notice is about exactly one instance.
+	node string
+}
+
+func (n notice) event(kind history.Kind, by history.Actor, value string) history.Event {
+	return history.Event{Kind: kind, By: by, Notice: n.id, Name: n.kind, Node: n.node, Value: value}
+}
+
+// about is the notice as one of its instances sees it.
+func (n notice) about(inst *instance) notice {
+	n.node = inst.Name
+	return n
+}
+
+// announce records a new notice, once for each instance or else once with none.
+func (c *Cloud) announce(event history.Event, instances ...*instance) notice {
+	c.notices++
+	event.Kind, event.By, event.Notice = history.Notice, history.Cloud, fmt.Sprintf("n%d", c.notices)
+	announced := notice{id: event.Notice, kind: event.Name}
+	switch len(instances) {
+	case 0:
+		c.recorder.Record(event)
+	case 1:
+		announced.node = instances[0].Name
+	}
+	for _, inst := range instances {
+		event.Node = inst.Name
+		c.recorder.Record(event)
+	}
+	return announced
+}
+
+// Interrupt gives a spot instance notice, and takes it at the deadline. Of two notices the earlier
+// deadline stands. An instance that is already gone gets the message and nothing else.
+func (c *Cloud) Interrupt(name string, action SpotAction, deadline time.Duration) error {
+	return c.withSpot(name, func(inst *instance) {
+		event := history.Event{Name: history.SpotInterruption, Value: string(action)}
+		if inst.gone() {
+			c.send(c.announce(event, inst), spotBody(inst.Instance, action))
+			return
+		}
+		due := time.Now().Add(deadline)
+		first := inst.spot.Time.IsZero() || due.Before(inst.spot.Time)
+		event.Span = deadline
+		if !first {
+			event.Span = time.Until(inst.spot.Time)
+		}
+		notice := c.announce(event, inst)
+		if first {
+			inst.spot = SpotNotice{Action: action, Time: due}
+			c.later(inst, deadline, func() { c.end(inst, action.state(), 0) })
+		}
+		inst.unfetched = append(inst.unfetched, notice)
+		c.send(notice, spotBody(inst.Instance, action))
+		c.tell(Interrupted, inst)
+	})
+}
+
+func (a SpotAction) state() State {
+	if a == SpotStop {
+		return Stopping
+	}
+	return ShuttingDown
+}
+
+// RecommendRebalance warns that a spot instance is at risk. One that is already gone gets only the message.
+func (c *Cloud) RecommendRebalance(name string) error {
+	return c.withSpot(name, func(inst *instance) {
+		notice := c.announce(history.Event{Name: history.RebalanceRecommendation}, inst)
+		c.send(notice, rebalanceBody(inst.Instance))
+		if !inst.gone() {
+			inst.rebalance = time.Now()
+			inst.unfetched = append(inst.unfetched, notice)
+			c.tell(RebalanceRecommended, inst)
+		}
+	})
+}
+
+func (c *Cloud) withSpot(name string, do func(*instance)) error {
+	return c.with(name, func(inst *instance) error {
+		if inst.CapacityType != Spot {
+			return fmt.Errorf("%s is not a spot instance", name)
+		}
+		do(inst)
+		return nil
+	})
+}
+
+func (i *instance) gone() bool { return i.State == Stopped || i.State == Terminated }
+
+// SendRaw puts the body in the queues as it is. It is a notice for each instance whose id is in it.
+func (c *Cloud) SendRaw(body string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var named []*instance
+	for _, inst := range c.instances {
+		if strings.Contains(body, inst.ID) {
+			named = append(named, inst)
+		}
+	}
+	c.send(c.announce(history.Event{Name: history.RawMessage}, named...), body)
+}
+
+// SendTestNotification sends what Auto Scaling sends when a hook is created.
+func (c *Cloud) SendTestNotification(via Via) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.send(c.announce(history.Event{Name: history.TestNotification, Value: string(via)}), testBody(via))
+}
