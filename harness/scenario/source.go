@@ -1,7 +1,33 @@
 package scenario
 
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/drainlab/drainlab/internal/yamlfile"
+)
+
+// Problem is one thing wrong with a file, at a line and a column.
+type Problem = yamlfile.Problem
+
+// Problems is the error for bad input. Its Err method sorts it, and gives nil for none.
+type Problems = yamlfile.Problems
+
 // Source is the file that a scenario was read from.
 type Source struct {
 	File string
+	// Text is in UTF-8, with LF line ends.
 	Text []byte
+
+	root *yamlfile.Node
+}
+
+// Problem describes something wrong at a path such as handler.values.extraEnv[0]. It points at the
+// nearest ancestor if the file has nothing there.
+func (s *Scenario) Problem(path, format string, args ...any) Problem {
+	if s.Source.root == nil {
+		return Problem{File: cmp.Or(s.Source.File, s.Name), Message: path + ": " + fmt.Sprintf(format, args...)}
+	}
+	node, _ := s.Source.root.Locate(path)
+	return node.Problem(format, args...)
 }

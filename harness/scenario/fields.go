@@ -1,0 +1,129 @@
+package scenario
+
+import (
+	"reflect"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/drainlab/drainlab/internal/yamlfile"
+)
+
+// The types that a file writes differently from others of their kind.
+var (
+	durationType = reflect.TypeFor[time.Duration]()
+	shutdownType = reflect.TypeFor[Shutdown]()
+	amountType   = reflect.TypeFor[Amount]()
+	objectType   = reflect.TypeFor[Object]()
+)
+
+// field is one key of a mapping, as a struct field's tags describe it.
+type field struct {
+	key, doc string
+	index    []int
+	typ      reflect.Type
+	required bool
+	blankOK  bool
+	enum     []string
+	// preset, min and max are written as in a file. Each may be empty.
+	preset, min, max string
+	// hint is advice for a value below min.
+	hint string
+}
+
+var fieldsByType sync.Map
+
+// fieldsOf lists a struct's keys in order, those of inline structs among them.
+func fieldsOf(t reflect.Type) []field {
+	if known, ok := fieldsByType.Load(t); ok {
+		return known.([]field)
+	}
+	var fields []field
+	for sf := range t.Fields() {
+		switch key := sf.Tag.Get("yaml"); key {
+		case "-":
+		case ",inline":
+			for _, inner := range fieldsOf(sf.Type) {
+				inner.index = append([]int{sf.Index[0]}, inner.index...)
+				fields = append(fields, inner)
+			}
+		default:
+			tag := sf.Tag.Get
+			fields = append(fields, field{
+				key: key, doc: tag("doc"), index: sf.Index, typ: sf.Type,
+				required: tag("required") == "true", blankOK: tag("blank") == "ok",
+				enum:   strings.FieldsFunc(tag("enum"), func(r rune) bool { return r == ',' }),
+				preset: tag("default"), min: tag("min"), max: tag("max"), hint: tag("hint"),
+			})
+		}
+	}
+	fieldsByType.Store(t, fields)
+	return fields
+}
+
+func keysOf(fields []field) []string {
+	keys := make([]string, len(fields))
+	for i, f := range fields {
+		keys[i] = f.key
+	}
+	return keys
+}
+
+// isScalar reports that a file writes the type as a single value.
+func isScalar(t reflect.Type) bool {
+	switch t.Kind() {
+	case reflect.Struct, reflect.Map, reflect.Slice:
+		return false
+	case reflect.Pointer:
+		return isScalar(t.Elem())
+	}
+	return true
+}
+
+// Default returns one of this package's structs as a file that sets none of its keys would give it.
+func Default[T any]() T {
+	var value T
+	setDefaults(reflect.ValueOf(&value).Elem())
+	return value
+}
+
+func setDefaults(v reflect.Value) {
+	for _, f := range fieldsOf(v.Type()) {
+		if f.preset != "" || f.typ.Kind() == reflect.Struct {
+			v.FieldByIndex(f.index).Set(f.defaultValue())
+		}
+	}
+}
+
+// defaultValue makes a fresh copy of the field's value when absent.
+func (f field) defaultValue() reflect.Value {
+	switch {
+	case f.preset != "":
+		return f.parseTag(f.preset)
+	case f.typ.Kind() == reflect.Struct:
+		v := reflect.New(f.typ).Elem()
+		setDefaults(v)
+		return v
+	}
+	return reflect.Zero(f.typ)
+}
+
+var tagNodes sync.Map
+
+// parseTag reads a tag's text as a value of the field's type. A bad tag is a bug, which any test shows.
+func (f field) parseTag(text string) reflect.Value {
+	node, ok := tagNodes.Load(text)
+	if !ok {
+		file, err := yamlfile.Parse("tag of "+f.key, []byte(text), len(text))
+		if err != nil {
+			panic(err)
+		}
+		node, _ = tagNodes.LoadOrStore(text, file.Docs[0])
+	}
+	v := reflect.New(f.typ).Elem()
+	var r reader
+	if r.decode(node.(*yamlfile.Node), v, field{key: f.key}, f.key); r.problems != nil {
+		panic(r.problems)
+	}
+	return v
+}

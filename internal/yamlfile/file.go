@@ -1,0 +1,108 @@
+// Package yamlfile reads users' YAML and JSON into a tree that remembers its lines, within limits that
+// keep a hostile file cheap. Every error that it returns is a Problems.
+package yamlfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/drainlab/drainlab/internal/utf8text"
+)
+
+// The limits on every file. The caller chooses the one on its size.
+const (
+	// MaxDepth is how deep lists and mappings may nest, aliases included.
+	MaxDepth = 64
+	// MaxAliasBytes is how much text a file's aliases may repeat.
+	MaxAliasBytes = 1 << 20
+	// MaxKeys is the most keys in one indented mapping.
+	MaxKeys = 2000
+	// MaxPathBytes is the most text in the keys that lead to one value.
+	MaxPathBytes = 2048
+)
+
+// File is a parsed file.
+type File struct {
+	Name string
+	// Text is the content in UTF-8, with LF line ends and no byte order mark.
+	Text []byte
+	// Docs holds the documents that are not empty.
+	Docs []*Node
+
+	lines func() [][]rune
+}
+
+// Read parses the file at path, which may hold at most maxBytes.
+func Read(path string, maxBytes int) (*File, error) {
+	text, err := readAtMost(path, maxBytes+1)
+	if err != nil {
+		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+			err = pathErr.Err
+		}
+		return nil, Problems{{File: path, Message: err.Error()}}
+	}
+	return Parse(path, text, maxBytes)
+}
+
+func readAtMost(path string, limit int) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, int64(limit)))
+}
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// Parse parses text, which may hold at most maxBytes. Problems call the file by name.
+func Parse(name string, text []byte, maxBytes int) (*File, error) {
+	if len(text) > maxBytes {
+		return nil, Problems{{File: name, Line: 1, Column: 1, Message: fmt.Sprintf("the file is larger than the limit of %d KiB", maxBytes>>10)}}
+	}
+	decoded, err := io.ReadAll(utf8text.NewReader(bytes.NewReader(text)))
+	if err != nil {
+		return nil, Problems{{File: name, Line: 1, Column: 1, Message: err.Error()}}
+	}
+	f := &File{Name: name, Text: []byte(lineEnds.Replace(string(decoded)))}
+	f.lines = sync.OnceValue(func() (lines [][]rune) {
+		for line := range bytes.SplitSeq(f.Text, []byte("\n")) {
+			lines = append(lines, bytes.Runes(line))
+		}
+		return lines
+	})
+	problems := f.checkCharacters()
+	if problems == nil {
+		problems = f.parseDocuments()
+	}
+	if problems != nil {
+		return nil, problems.Err()
+	}
+	return f, nil
+}
+
+func (f *File) checkCharacters() Problems {
+	line, column := 1, 0
+	for rest := f.Text; len(rest) > 0; {
+		r, size := utf8.DecodeRune(rest)
+		rest = rest[size:]
+		column++
+		switch {
+		case r == '\n':
+			line, column = line+1, 0
+		case r == 0 || r == utf8.RuneError && size == 1:
+			return Problems{f.Problem(line, column, "this is not UTF-8 text; save the file as UTF-8")}
+		case r != '\t' && unicode.IsControl(r):
+			return Problems{f.Problem(line, column, "YAML does not allow the control character %U", r)}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,85 @@
+package yamlfile
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// Problem is one thing wrong with a file.
+type Problem struct {
+	File string
+	// Line and Column count from 1. They are 0 if the file could not be opened.
+	Line, Column int
+	Message      string
+	// Excerpt is the source line, and under it a line that points at the column.
+	Excerpt string
+}
+
+// Error gives file:line:column: and the message, with the excerpt below.
+func (p Problem) Error() string {
+	place := p.File
+	if p.Line > 0 {
+		place = fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column)
+	}
+	text := printable(place + ": " + p.Message)
+	if p.Excerpt != "" {
+		text += "\n" + p.Excerpt
+	}
+	return text
+}
+
+// Problems is everything wrong with some files.
+type Problems []Problem
+
+// Error gives one problem after another.
+func (ps Problems) Error() string {
+	texts := make([]string, len(ps))
+	for i, p := range ps {
+		texts[i] = p.Error()
+	}
+	return strings.Join(texts, "\n")
+}
+
+// Err returns the problems in file order and without repeats, or nil if there are none.
+func (ps Problems) Err() error {
+	if len(ps) == 0 {
+		return nil
+	}
+	return Problems(slices.Compact(slices.SortedFunc(slices.Values(ps), func(a, b Problem) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line, a.Column-b.Column, cmp.Compare(a.Message, b.Message))
+	})))
+}
+
+// Problem describes something wrong at a place in the file.
+func (f *File) Problem(line, column int, format string, args ...any) Problem {
+	line, column = max(line, 1), max(column, 1)
+	return Problem{File: f.Name, Line: line, Column: column, Message: fmt.Sprintf(format, args...), Excerpt: f.excerpt(line, column)}
+}
+
+func (f *File) excerpt(line, column int) string {
+	const reach = 80 // a whole JSON file may be one line
+	lines := f.lines()
+	if line > len(lines) || len(lines[line-1]) == 0 {
+		return ""
+	}
+	source := lines[line-1]
+	at := min(column-1, len(source))
+	from, to := max(0, at-reach), min(len(source), at+reach)
+	return fmt.Sprintf("%5d | %s\n      | %s^", line, printable(string(source[from:to])), strings.Repeat(" ", at-from))
+}
+
+// printable keeps a stranger's text from steering the terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '\t':
+			return '→'
+		case !unicode.IsPrint(r):
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+}
