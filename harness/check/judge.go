@@ -1,0 +1,187 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/mod/semver"
+
+	"github.com/drainlab/drainlab/harness/history"
+	"github.com/drainlab/drainlab/harness/scenario"
+)
+
+// Judge gives the verdict on a run: on its awaits, its expectations and the standing rules.
+func Judge(s *scenario.Scenario, events []history.Event) Judgement {
+	broke := slices.IndexFunc(events, func(e event) bool { return e.Kind == history.HarnessError })
+	var harnessError string
+	if broke >= 0 {
+		// Nothing after the harness broke is evidence about the handler.
+		events, harnessError = events[:broke], cmp.Or(events[broke].Text, "the harness failed")
+	}
+	r := index(s, events)
+	complete := len(r.byKind[history.Ended]) > 0
+
+	var results []Result
+	for i, step := range s.Steps {
+		if step.Await != nil {
+			results = append(results, r.judgeAwait(events, i))
+		}
+	}
+	for _, c := range s.Expect {
+		results = append(results, r.judgeCheck(c, complete))
+	}
+	asked := len(results)
+	for _, rule := range rules {
+		found := skip("waived by the scenario")
+		if !slices.Contains(s.Waive, rule.name) {
+			found = r.applyRule(rule)
+		}
+		results = append(results, r.conclude(Result{Name: rule.name}, found, complete))
+	}
+	return summarise(results, asked, harnessError)
+}
+
+// judgeAwait judges a step's check on the history as it stood when the step ended.
+func (r *run) judgeAwait(events []event, step int) Result {
+	c := *r.scenario.Steps[step].Await
+	find := func(kind history.Kind) *event {
+		for _, e := range r.byKind[kind] {
+			if e.Name == "await" && e.Value == strconv.Itoa(step+1) {
+				return e
+			}
+		}
+		return nil
+	}
+	began, ended := find(history.StepBegan), find(history.StepEnded)
+	if began == nil || ended == nil {
+		return Result{Name: c.Verb(), ID: c.ID, Line: c.Line, Verdict: Inconclusive, Message: "the history does not reach the end of this step"}
+	}
+	end, _ := slices.BinarySearchFunc(events, ended.At+1, func(e event, at time.Duration) int { return cmp.Compare(e.At, at) })
+	then := index(r.scenario, events[:end])
+	then.horizon = began.At + r.scenario.Timeout
+	return then.judgeCheck(c, true)
+}
+
+func (r *run) judgeCheck(c scenario.Check, complete bool) Result {
+	return r.conclude(Result{Name: c.Verb(), ID: c.ID, Line: c.Line}, r.evaluate(c), complete)
+}
+
+// evaluate is the one implementation of each check; the engine waits on it and Judge reports it.
+func (r *run) evaluate(c scenario.Check) outcome {
+	switch {
+	case c.Mode != "" && c.Mode != r.mode:
+		return skip(fmt.Sprintf("applies in %s mode only", c.Mode))
+	case r.ready == forever:
+		return outcome{failures: []failure{failf(nothingToJudge, "the steps never began").waiting(0, forever)}}
+	case c.HandlerRunsOn != nil:
+		return r.handlerRunsOn(*c.HandlerRunsOn)
+	case c.Cordoned != nil:
+		return r.latency(*c.Cordoned, cordon)
+	case c.Drained != nil:
+		return r.latency(*c.Drained, drain)
+	case c.EvictedGracefully != nil:
+		return r.evictedGracefully(*c.EvictedGracefully)
+	case c.NotEvicted != nil:
+		return r.notEvicted(*c.NotEvicted)
+	case c.Untouched != nil:
+		return r.untouched(*c.Untouched)
+	case c.Available != nil:
+		return r.available(*c.Available)
+	case c.Happens != nil:
+		return r.happens(*c.Happens)
+	case c.Never != nil:
+		return r.never(*c.Never)
+	case c.Order != nil:
+		return r.order(c.Order)
+	case c.NoticesHandled != nil:
+		return r.noticesHandled()
+	}
+	return outcome{failures: []failure{failf(nothingToJudge, "the check has no verb")}}
+}
+
+// conclude turns what a check found into its verdict.
+func (r *run) conclude(result Result, found outcome, complete bool) Result {
+	result.Expected, result.Message, result.Latencies = found.expected, found.observed, found.latencies
+	defects := r.defectsOf(result)
+	decided := found.decided(r.now)
+	certain := slices.DeleteFunc(slices.Clone(decided), func(f failure) bool { return f.unknowable || r.starved(f) })
+	unexcused := slices.DeleteFunc(slices.Clone(certain), func(f failure) bool { return excuse(defects, f) != "" })
+	switch {
+	case found.skipped:
+		result.Verdict = Skipped
+	case len(unexcused) > 0:
+		result.Verdict = Fail
+		r.explain(&result, unexcused)
+	case len(certain) > 0:
+		result.Verdict, result.Defect = KnownDefect, excuse(defects, certain[0])
+		r.explain(&result, certain)
+	case len(decided) > 0:
+		result.Verdict = Inconclusive
+		r.explain(&result, decided)
+		if result.Starved = r.starved(decided[0]); result.Starved {
+			result.Message += fmt.Sprintf(", but the harness was starved for %s meanwhile", history.Short(r.stalled(*decided[0].missed)))
+		}
+	case len(found.failures) > 0:
+		result.Verdict, result.Message = Inconclusive, "the history ends too soon; so far "+found.failures[0].message
+	case !complete && !found.lasting:
+		result.Verdict, result.Message = Inconclusive, "the history ends too soon"
+	default:
+		result.Verdict = Pass
+		if len(defects) > 0 {
+			result.Defect = defects[0].Why
+		}
+	}
+	return result
+}
+
+// defectsOf lists the known defects that name the check and that this handler release may have.
+func (r *run) defectsOf(result Result) []scenario.KnownDefect {
+	var defects []scenario.KnownDefect
+	for _, d := range r.scenario.KnownDefects {
+		fixed := d.FixedIn != "" && semver.Compare(r.version, "v"+strings.TrimPrefix(d.FixedIn, "v")) >= 0
+		if (d.Check == result.Name || d.Check == result.ID) && (d.Mode == "" || d.Mode == r.mode) && !fixed {
+			defects = append(defects, d)
+		}
+	}
+	return defects
+}
+
+// excuse returns the known defect that accounts for the failure, or "".
+func excuse(defects []scenario.KnownDefect, f failure) string {
+	for _, d := range defects {
+		if strings.Contains(f.message, d.Observed) {
+			return d.Why
+		}
+	}
+	return ""
+}
+
+// summarise gives the run's verdict. The first asked results are the scenario's own checks.
+func summarise(results []Result, asked int, harnessError string) Judgement {
+	find := func(verdict Verdict) int {
+		return slices.IndexFunc(results, func(r Result) bool { return r.Verdict == verdict })
+	}
+	own := results
+	if asked > 0 {
+		own = results[:asked]
+	}
+	j := Judgement{Verdict: Pass, Checks: results}
+	switch {
+	case find(Fail) >= 0:
+		j.Verdict, j.Message = Fail, harnessError
+	case harnessError != "":
+		j.Verdict, j.Message = Error, harnessError
+	case find(Inconclusive) >= 0:
+		doubt := results[find(Inconclusive)]
+		j.Verdict, j.Message = Inconclusive, doubt.Name+": "+doubt.Message
+	case find(KnownDefect) >= 0:
+		j.Verdict = KnownDefect
+	case !slices.ContainsFunc(own, func(r Result) bool { return r.Verdict == Pass }):
+		j.Verdict, j.Message = Skipped, "none of the scenario's checks applies in this mode"
+	}
+	return j
+}
