@@ -1,0 +1,145 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/drainlab/drainlab/harness/check"
+)
+
+// Culprits lists the checks that have the run's verdict, unless that is a pass or a skip.
+func (r Result) Culprits() []check.Result {
+	return slices.DeleteFunc(slices.Clone(r.Checks), func(c check.Result) bool {
+		return c.Verdict != r.Verdict || c.Verdict == check.Pass || c.Verdict == check.Skipped
+	})
+}
+
+// Reason says why the run did not pass.
+func (r Result) Reason() string {
+	if culprits := r.Culprits(); r.Message == "" && len(culprits) > 0 {
+		return culprits[0].Name + ": " + culprits[0].Message
+	}
+	return r.Message
+}
+
+// explain tells what went wrong in a run, in harmless lines. dir is the output folder.
+func explain(result Result, dir string, s style) []string {
+	var lines []string
+	field := func(label string, values ...string) {
+		for _, value := range values {
+			lines = append(lines, s.paint(dim, fmt.Sprintf("%-9s│ ", label))+value)
+			label = ""
+		}
+	}
+	field("why", HarmlessLines(result.Message)...)
+	for _, c := range result.Culprits() {
+		if result.Verdict == check.Error || c.Verdict == check.Inconclusive && !c.Starved && result.Message != "" {
+			continue // The run's message is the cause, and every check would only repeat it.
+		}
+		if len(lines) > 0 {
+			lines = append(lines, "")
+		}
+		name := s.paint(verdictColours[c.Verdict], c.Name)
+		if c.Line == 0 {
+			lines = append(lines, Harmless(result.File)+": "+name+" (a standing rule)")
+		} else {
+			lines = append(lines, fmt.Sprintf("%s:%d: %s", Harmless(result.File), c.Line, name))
+		}
+		for i, text := range result.Excerpts[c.Line] {
+			field(fmt.Sprintf("%8d", c.Line+i), s.paint(cyan, text))
+		}
+		field("expected", HarmlessLines(c.Expected)...)
+		field("observed", HarmlessLines(c.Message)...)
+		field("defect", HarmlessLines(c.Defect)...)
+		var evidence []string
+		for _, event := range c.Evidence {
+			at := fmt.Sprintf("%+7.2fs ", (event.At - result.ReadyAt).Seconds())
+			evidence = append(evidence, s.paint(dim, at)+Harmless(event.String()))
+		}
+		field("history", evidence...)
+	}
+	if result.Folder != "" {
+		lines = append(lines, "")
+		field("folder", Harmless(filepath.Join(dir, result.Folder)))
+	}
+	if result.Command != "" {
+		field("repeat", s.paint(bold, result.Command))
+	}
+	return lines
+}
+
+// trouble is a run that needs explaining, and the others that went wrong in the same way.
+type trouble struct {
+	Result
+	alike int
+}
+
+// troubles groups the runs that failed or have no verdict, failures last so that they stay on the screen.
+func (r *Report) troubles() []trouble {
+	var troubles []trouble
+	index := map[string]int{}
+	for _, result := range r.Results {
+		if !r.Failed(result) && !result.Undecided() {
+			continue
+		}
+		key := []string{string(result.Verdict), result.Message}
+		if result.Message == "" || result.Starved() {
+			key = append(key, result.Case())
+			for _, c := range result.Culprits() {
+				key = append(key, fmt.Sprint(c.Name, c.Line, c.Cause))
+			}
+		}
+		if i, seen := index[strings.Join(key, "\n")]; seen {
+			troubles[i].alike++
+			continue
+		}
+		index[strings.Join(key, "\n")] = len(troubles)
+		troubles = append(troubles, trouble{Result: result})
+	}
+	slices.SortStableFunc(troubles, func(a, b trouble) int {
+		return cmp.Compare(slices.Index(Verdicts, b.Verdict), slices.Index(Verdicts, a.Verdict))
+	})
+	return troubles
+}
+
+func (t trouble) title() string {
+	if t.alike == 0 {
+		return t.Title()
+	}
+	return fmt.Sprintf("%s, and %s like it", t.Title(), plural(t.alike, "more run"))
+}
+
+// section is a titled list in a summary. One with no items is not shown.
+type section struct {
+	title string
+	items []string
+}
+
+// footnotes lists what a passing verdict could otherwise hide.
+func footnotes(results []Result) []section {
+	var skipped, starved []string
+	for _, result := range results {
+		if result.Verdict == check.Skipped {
+			skipped = append(skipped, result.Case()+": "+result.Message)
+		}
+		if result.StarvedFolder != "" {
+			starved = append(starved, result.Title()+": the first attempt is in "+result.StarvedFolder)
+		}
+	}
+	return append(defectSections(KnownDefects(results), UnexpectedPasses(results)),
+		section{"Skipped", slices.Compact(skipped)},
+		section{"Run again alone, because the machine was too busy", starved})
+}
+
+func defectSections(known, unexpected []Defect) []section {
+	describe := func(defects []Defect) (items []string) {
+		for _, defect := range defects {
+			items = append(items, fmt.Sprintf("%s, %s: %s", defect.Case, defect.Check, defect.Why))
+		}
+		return items
+	}
+	return []section{{"Known defects", describe(known)}, {"Unexpected passes", describe(unexpected)}}
+}
