@@ -36,7 +36,7 @@ func explain(result Result, dir string, s style) []string {
 	}
 	field("why", HarmlessLines(result.Message)...)
 	for _, c := range result.Culprits() {
-		if result.Verdict == check.Error || c.Verdict == check.Inconclusive && !c.Starved && result.Message != "" {
+		if result.Undecided() && !c.Starved {
 			continue // The run's message is the cause, and every check would only repeat it.
 		}
 		if len(lines) > 0 {
@@ -86,7 +86,7 @@ func (r *Report) troubles() []trouble {
 			continue
 		}
 		key := []string{string(result.Verdict), result.Message}
-		if result.Message == "" || result.Starved() {
+		if result.Judged() || result.Starved() {
 			key = append(key, result.Case())
 			for _, c := range result.Culprits() {
 				key = append(key, fmt.Sprint(c.Name, c.Line, c.Cause))
