@@ -74,3 +74,13 @@ func (r *Recorder) Await(ctx context.Context, done func(Event) bool) (Event, err
 		}
 	}
 }
+
+// briefStall is the longest delay that is no more than the ordinary cost of a call or a context switch.
+const briefStall = 150 * time.Millisecond
+
+// RecordStall notes that a part of the harness has just kept the run waiting, if it was for long.
+func (r *Recorder) RecordStall(part string, took time.Duration) {
+	if took > briefStall {
+		r.Record(Event{Kind: Stall, Name: part, Span: took})
+	}
+}
