@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/drainlab/drainlab/harness/cluster/kind"
 	"github.com/drainlab/drainlab/internal/proc"
 )
 
 // children are the processes that drainlab starts from its own executable, as `drainlab internal NAME ARGS...`.
 var children = map[string]func(args []string) error{
 	proc.JanitorChild: proc.RunJanitor,
+	kind.DeleteChild:  kind.RunDelete,
 }
 
 func main() {
