@@ -35,8 +35,6 @@ func (b *builder) build(syntax ast.Node) *Node {
 			n = b.build(syntax.Value)
 		}
 		n.setTag(tk.Value)
-	case *ast.MappingKeyNode:
-		return b.build(syntax.Value)
 	case *ast.MappingNode:
 		b.mapping(n, syntax)
 	case *ast.SequenceNode:
@@ -47,9 +45,7 @@ func (b *builder) build(syntax ast.Node) *Node {
 	case *ast.LiteralNode:
 		n.setScalar(syntax.Value.Value, true)
 	default:
-		if tk.Type != token.ImplicitNullType {
-			n.setScalar(tk.Value, tk.Type == token.SingleQuoteType || tk.Type == token.DoubleQuoteType)
-		}
+		n.setScalar(tk.Value, tk.Type == token.SingleQuoteType || tk.Type == token.DoubleQuoteType)
 	}
 	if n.height == MaxDepth+1 {
 		b.report(n, tooDeep, MaxDepth)

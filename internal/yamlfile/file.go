@@ -23,10 +23,12 @@ const (
 	MaxDepth = 64
 	// MaxAliasBytes is how much text a file's aliases may repeat.
 	MaxAliasBytes = 1 << 20
-	// MaxKeys is the most keys in one indented mapping.
-	MaxKeys = 2000
+	// MaxKeys is the most keys in one mapping.
+	MaxKeys = 1000
 	// MaxPathBytes is the most text in the keys that lead to one value.
-	MaxPathBytes = 2048
+	MaxPathBytes = 1024
+
+	maxRun = 200
 )
 
 // File is a parsed file.
@@ -89,19 +91,26 @@ func Parse(name string, text []byte, maxBytes int) (*File, error) {
 	return f, nil
 }
 
+// checkCharacters refuses what is not text, and the runs on which the scanner's time grows with their square.
 func (f *File) checkCharacters() Problems {
-	line, column := 1, 0
-	for rest := f.Text; len(rest) > 0; {
-		r, size := utf8.DecodeRune(rest)
-		rest = rest[size:]
-		column++
-		switch {
-		case r == '\n':
-			line, column = line+1, 0
-		case r == 0 || r == utf8.RuneError && size == 1:
-			return Problems{f.Problem(line, column, "this is not UTF-8 text; save the file as UTF-8")}
-		case r != '\t' && unicode.IsControl(r):
-			return Problems{f.Problem(line, column, "YAML does not allow the control character %U", r)}
+	var line, blankLines int
+	for text := range bytes.Lines(f.Text) {
+		line++
+		if blankLines++; len(bytes.TrimSpace(text)) > 0 {
+			blankLines = 0
+		}
+		if blankLines > maxRun || bytes.Count(text, []byte("\t")) > maxRun || bytes.Count(text, []byte("<<")) > maxRun {
+			return Problems{f.Problem(line, 1, "there are more than %d blank lines in a row, or tabs or << on one line", maxRun)}
+		}
+		for column := 1; len(text) > 0; column++ {
+			r, size := utf8.DecodeRune(text)
+			text = text[size:]
+			switch {
+			case r == 0 || r == utf8.RuneError && size == 1:
+				return Problems{f.Problem(line, column, "this is not UTF-8 text; save the file as UTF-8")}
+			case r == colonMask || unicode.IsControl(r) && r != '\t' && r != '\n':
+				return Problems{f.Problem(line, column, "YAML does not allow the character %U", r)}
+			}
 		}
 	}
 	return nil

@@ -3,10 +3,11 @@ package yamlfile
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/goccy/go-yaml"
-	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
+	"github.com/goccy/go-yaml/scanner"
 	"github.com/goccy/go-yaml/token"
 )
 
@@ -14,10 +15,10 @@ import (
 // after an empty one.
 func (f *File) parseDocuments() Problems {
 	b := builder{file: f}
-	for _, tokens := range splitDocuments(lexer.Tokenize(string(f.Text))) {
+	for _, tokens := range splitDocuments(tokenize(f.Text)) {
 		o := outline{file: f}
-		if problem := o.walk(tokens); problem != nil {
-			return append(b.problems, *problem)
+		if problems := o.walk(tokens); problems != nil {
+			return append(b.problems, problems...)
 		}
 		parsed, err := parser.Parse(o.tokens, 0, parser.AllowDuplicateMapKey())
 		if err != nil {
@@ -31,21 +32,51 @@ func (f *File) parseDocuments() Problems {
 	return b.problems
 }
 
+// colonMask stands in for a colon inside a word, at which the scanner would split {tag:Name: web} or
+// {roles: [arn:aws:iam]}. No file may hold this character.
+const colonMask = '\uFFFE'
+
+// tokenize stops after the first token that is invalid.
+func tokenize(text []byte) token.Tokens {
+	runes := []rune(string(text))
+	for i := 1; i < len(runes)-1; i++ {
+		if runes[i] == ':' && !strings.ContainsRune(" \t\n\"'", runes[i-1]) && !strings.ContainsRune(" \t\n,[]{}", runes[i+1]) {
+			runes[i] = colonMask
+		}
+	}
+	var s scanner.Scanner
+	s.Init(string(runes))
+	tokens, _ := s.Scan() // an error is also the last token
+	for _, tk := range tokens {
+		tk.Value = strings.ReplaceAll(tk.Value, string(colonMask), ":")
+	}
+	return tokens
+}
+
 // splitDocuments also drops comments and directives.
 func splitDocuments(all token.Tokens) []token.Tokens {
 	docs := []token.Tokens{nil}
 	directiveLine := 0
 	for _, tk := range all {
 		switch {
-		case tk.Type == token.DirectiveType:
+		case tk.Type == token.DirectiveType && tk.Position.Column == 1 && docs[len(docs)-1] == nil:
 			directiveLine = tk.Position.Line
 		case tk.Type == token.DocumentHeaderType || tk.Type == token.DocumentEndType:
 			docs = append(docs, nil)
-		case tk.Type != token.CommentType && tk.Position.Line != directiveLine:
+		case tk.Type == token.InvalidType || tk.Type != token.CommentType && tk.Position.Line != directiveLine:
 			docs[len(docs)-1] = append(docs[len(docs)-1], tk)
 		}
 	}
 	return slices.DeleteFunc(docs, func(doc token.Tokens) bool { return doc == nil })
+}
+
+// plainWords replaces those of the parser's messages that do not name the usual cause.
+var plainWords = map[string]string{
+	"mapping value is not allowed in this context":                       "a second colon follows this key; text that holds \": \" needs quotes",
+	"value is not allowed in this context":                               "this is not indented like the entries before it",
+	"value is not allowed in this context. map key-value is pre-defined": "this is indented more than the key before it, or follows a value that has ended",
+	"non-map value is specified":                                         "a key and a colon belong here; a colon needs a space after it",
+	"unexpected key name":                                                "a key runs over two lines; check the indentation, and that each key has a colon and a space",
 }
 
 func (f *File) syntaxProblem(err error) Problem {
@@ -53,21 +84,9 @@ func (f *File) syntaxProblem(err error) Problem {
 	if !ok || syntax.GetToken() == nil {
 		return f.Problem(1, 1, "not valid YAML: %v", err)
 	}
-	at := syntax.GetToken().Position
-	return f.Problem(at.Line, at.Column, "not valid YAML: %s", syntax.GetMessage())
+	at, message := syntax.GetToken().Position, syntax.GetMessage()
+	if plain, ok := plainWords[message]; ok {
+		message = plain
+	}
+	return f.Problem(at.Line, at.Column, "not valid YAML: %s", message)
 }
-
-// outline follows a document's nesting through its tokens. It enforces the limits before the parser
-// runs, since the parser's time grows with the square of depth, of keys and of missing values.
-type outline struct {
-	file   *File
-	tokens token.Tokens
-	open   []collection
-}
-
-func (o *outline) walk(tokens token.Tokens) *Problem {
-	o.tokens = tokens
-	return nil
-}
-
-type collection struct{}
