@@ -223,8 +223,11 @@ func scenarioFiles(folder string) ([]string, error) {
 	return files, nil
 }
 
-// isOutput recognizes the folder of one run, which is the only place in an output folder that holds YAML.
+// isOutput recognizes an output folder, or the folder of one run.
 func isOutput(folder string) bool {
-	_, err := os.Stat(filepath.Join(folder, "history.jsonl"))
-	return err == nil
+	has := func(name string) bool {
+		_, err := os.Stat(filepath.Join(folder, name))
+		return err == nil
+	}
+	return has("history.jsonl") || has("report.json") && has("junit.xml")
 }

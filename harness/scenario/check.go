@@ -18,7 +18,7 @@ type Check struct {
 	Available         *Available         `yaml:"available" doc:"The workload never had fewer ready pods than this."`
 	Happens           *Happens           `yaml:"happens" doc:"An event is in the history: for each node, if nodes are named."`
 	Never             *Absent            `yaml:"never" doc:"An event is not in the history."`
-	Order             []Pattern          `yaml:"order" doc:"Each of these events happens, and first happens only after the one before it first did. last: true compares an event's last time instead."`
+	Order             []Pattern          `yaml:"order" min:"2" doc:"Each of these events happens, and first happens only after the one before it first did. last: true compares an event's last time instead."`
 	NoticesHandled    *NoticesHandled    `yaml:"noticesHandled" doc:"Every notice gets what the settings owe it, unless the history holds an excuse such as a budget or a fault."`
 
 	ID   string `yaml:"id" doc:"A name for knownDefects to refer to."`
@@ -38,8 +38,8 @@ type HandlerRunsOn struct {
 // Latency asks that nodes reach a state in time. Of a group, it judges the nodes that got a notice.
 type Latency struct {
 	Nodes      `yaml:",inline"`
-	Within     time.Duration `yaml:"within" doc:"Counted from when the node's notice was published."`
-	Percentile int           `yaml:"percentile" default:"100" doc:"The share of the nodes that must be within that time. The rest must still get there."`
+	Within     time.Duration `yaml:"within" min:"1ms" doc:"Counted from when the node's notice was published."`
+	Percentile int           `yaml:"percentile" default:"100" min:"1" max:"100" doc:"The share of the nodes that must be within that time. The rest must still get there."`
 	Since      *Pattern      `yaml:"since" doc:"Counts from the first such event instead."`
 	By         history.Actor `yaml:"by" enum:"handler,karpenter,eks,anyone" doc:"Who must do it: the handler, if one is installed, else anyone."`
 }
@@ -59,7 +59,7 @@ type NotEvicted struct {
 // Available is a floor on a workload's ready pods, from the first step on.
 type Available struct {
 	Workload string `yaml:"workload" required:"true" doc:"The workload."`
-	AtLeast  int    `yaml:"atLeast" required:"true" doc:"Ready pods that are not leaving."`
+	AtLeast  int    `yaml:"atLeast" required:"true" min:"1" doc:"Ready pods that are not leaving."`
 }
 
 // Pattern matches events. The conditions combine.
@@ -71,7 +71,7 @@ type Pattern struct {
 	Value        string            `yaml:"value" doc:"The event's value, whole."`
 	ValueAtLeast *float64          `yaml:"valueAtLeast" doc:"The least value of a metric."`
 	Contains     string            `yaml:"contains" doc:"Part of the event's text."`
-	Status       int               `yaml:"status" doc:"An HTTP status or an exit code."`
+	Status       int               `yaml:"status" min:"1" max:"599" hint:"a pattern cannot ask for 0, which means any status" doc:"An HTTP status or an exit code."`
 	Attrs        map[string]string `yaml:"attrs" doc:"Attributes that it must have. A value of * accepts any but the empty one."`
 	By           history.Actor     `yaml:"by" enum:"handler,karpenter,eks,cloud,kubernetes,operator,anyone" doc:"Who did it. For the handler's usual acts the default is the handler, else anyone."`
 	Last         bool              `yaml:"last" doc:"In order and since, takes the last such event instead of the first."`
@@ -80,10 +80,10 @@ type Pattern struct {
 // Happens asks for an event. With no count it asks for at least one.
 type Happens struct {
 	Pattern `yaml:",inline"`
-	Times   int           `yaml:"times" doc:"Exactly this many."`
-	AtLeast int           `yaml:"atLeast" doc:"At least this many."`
-	AtMost  int           `yaml:"atMost" doc:"At most this many, and at least one."`
-	Within  time.Duration `yaml:"within" doc:"Counted from the node's first notice, or from the run's first if no node is named."`
+	Times   int           `yaml:"times" min:"1" hint:"to forbid an event, use never" doc:"Exactly this many."`
+	AtLeast int           `yaml:"atLeast" min:"1" doc:"At least this many."`
+	AtMost  int           `yaml:"atMost" min:"1" hint:"to forbid an event, use never" doc:"At most this many, and at least one."`
+	Within  time.Duration `yaml:"within" min:"1ms" doc:"Counted from the node's first notice, or from the run's first if no node is named."`
 	Since   *Pattern      `yaml:"since" doc:"Only events after the first such event count, and within counts from it."`
 }
 

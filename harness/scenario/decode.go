@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/drainlab/drainlab/internal/suggest"
@@ -14,15 +15,32 @@ import (
 type reader struct {
 	problems Problems
 	// spoilt holds the paths that could not be read, about which validation has nothing more to say.
+	// Their ancestors are in it too, as false.
 	spoilt map[string]bool
 }
 
 func (r *reader) report(n *yamlfile.Node, path, format string, args ...any) {
 	r.problems = append(r.problems, n.Problem(format, args...))
+	r.spoil(path)
+}
+
+func (r *reader) spoil(path string) {
 	if r.spoilt == nil {
 		r.spoilt = map[string]bool{}
 	}
 	r.spoilt[path] = true
+	for path != "" {
+		path = path[:max(0, strings.LastIndexAny(path, ".["))]
+		r.spoilt[path] = r.isSpoilt(path)
+	}
+}
+
+func (r *reader) isSpoilt(path string) bool { return r.spoilt[path] }
+
+// isIntact reports that the path and everything under it could be read.
+func (r *reader) isIntact(path string) bool {
+	_, marked := r.spoilt[path]
+	return !marked
 }
 
 func child(path, key string) string {
@@ -34,9 +52,11 @@ func child(path, key string) string {
 
 func item(path string, i int) string { return fmt.Sprintf("%s[%d]", path, i) }
 
+var standardTags = []string{"!!str", "!!int", "!!float", "!!bool", "!!null", "!!seq", "!!map"}
+
 // decode sets v from n. The field is the key that n, or the list or mapping that holds n, is under.
 func (r *reader) decode(n *yamlfile.Node, v reflect.Value, f field, path string) {
-	if n.Tag != "" && !strings.HasPrefix(n.Tag, "!!") {
+	if n.Tag != "" && !slices.Contains(standardTags, n.Tag) {
 		r.report(n, path, "%s has the tag %s, which means nothing here; text that begins with ! needs quotes", f.key, n.Tag)
 		return
 	}
@@ -80,10 +100,13 @@ func (r *reader) decodeList(n *yamlfile.Node, v reflect.Value, f field, path str
 		return
 	}
 	v.SetZero()
+	switch least := f.leastEntries(); {
+	case len(items) < least && least == 1:
+		r.report(n, path, "%s must not be empty", f.key)
+	case len(items) < least:
+		r.report(n, path, "%s needs at least %d entries", f.key, least)
+	}
 	if len(items) == 0 {
-		if f.needsEntries() {
-			r.report(n, path, "%s must not be empty", f.key)
-		}
 		return
 	}
 	v.Set(reflect.MakeSlice(v.Type(), len(items), len(items)))
@@ -93,17 +116,19 @@ func (r *reader) decodeList(n *yamlfile.Node, v reflect.Value, f field, path str
 	}
 }
 
-// needsEntries reports that an empty list or mapping here would be a mistake, not just the same as none.
-func (f field) needsEntries() bool { return f.required || f.preset != "" || f.min != "" }
+// leastEntries is 0 for a list that means the same whether it is empty or absent.
+func (f field) leastEntries() int {
+	if least, err := strconv.Atoi(f.min); err == nil {
+		return least
+	}
+	if f.required || f.preset != "" {
+		return 1
+	}
+	return 0
+}
 
 func (r *reader) decodeMap(n *yamlfile.Node, v reflect.Value, f field, path string) {
-	if !r.expect(n, yamlfile.Mapping, f, path) {
-		return
-	}
-	if len(n.Fields) == 0 {
-		if f.needsEntries() {
-			r.report(n, path, "%s must not be empty", f.key)
-		}
+	if !r.expect(n, yamlfile.Mapping, f, path) || len(n.Fields) == 0 {
 		return
 	}
 	if v.Type() == objectType {
@@ -142,6 +167,17 @@ func (r *reader) decodeStruct(n *yamlfile.Node, v reflect.Value, holder field, p
 			r.report(n, child(path, f.key), "%s needs the key %s", holder.key, f.key)
 		}
 	}
+	r.requireExactlyOne(n, exactlyOneOf(v.Type()), holder, path)
+}
+
+func (r *reader) requireExactlyOne(n *yamlfile.Node, choices []string, holder field, path string) {
+	given := slices.DeleteFunc(slices.Clone(n.Fields), func(entry yamlfile.Field) bool { return !slices.Contains(choices, entry.Key.Text) })
+	switch {
+	case len(given) > 1:
+		r.report(given[1].Key, path, "%s has both %s and %s, and takes only one", holder.key, given[0].Key.Text, given[1].Key.Text)
+	case len(given) == 0 && len(choices) > 0 && !r.isSpoilt(path):
+		r.report(n, path, "%s needs one of %s", holder.key, strings.Join(choices, ", "))
+	}
 }
 
 // isBareVerb reports that the type's key may stand with no value after it.
@@ -151,7 +187,7 @@ func isBareVerb(t reflect.Type) bool {
 
 // nullMeansAbsent is true of a section whose entries may all have been commented out.
 func (f field) nullMeansAbsent() bool {
-	return !isScalar(f.typ) && f.typ.Kind() != reflect.Pointer && !f.needsEntries()
+	return !isScalar(f.typ) && f.typ.Kind() != reflect.Pointer && f.leastEntries() == 0
 }
 
 // mappingAdvice shows what to write in place of a node that should have been a mapping.
@@ -173,11 +209,13 @@ func (r *reader) fieldFor(key, mapping *yamlfile.Node, fields []field, holder fi
 	if i := slices.IndexFunc(fields, isKey); i >= 0 {
 		return fields[i], true
 	}
-	keys := keysOf(fields)
-	if before, after, ok := strings.Cut(key.Text, ":"); ok && slices.Contains(keys, before) {
-		r.report(key, path, "a colon needs a space after it: write %s: %s", before, after)
-		return field{}, false
+	for _, f := range fields {
+		if mapping.Get(f.key) != nil && slices.Contains(keysOf(fieldsUnder(f.typ)), key.Text) {
+			r.report(key, path, "unknown key %q in %s; if it belongs to %s, indent it under that", key.Text, holder.key, f.key)
+			return field{}, false
+		}
 	}
+	keys := keysOf(fields)
 	message := fmt.Sprintf("unknown key %q in %s%s", key.Text, holder.key, suggest.Hint(key.Text, keys))
 	meant := suggest.Closest(key.Text, keys)
 	if meant == "" || mapping.Get(meant) != nil {

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -59,6 +60,39 @@ func fieldsOf(t reflect.Type) []field {
 	}
 	fieldsByType.Store(t, fields)
 	return fields
+}
+
+// fieldsUnder lists the keys of a struct, or of the one that t points to. Other types have none.
+func fieldsUnder(t reflect.Type) []field {
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if t.Kind() != reflect.Struct {
+		return nil
+	}
+	return fieldsOf(t)
+}
+
+// enumOf lists the choices of one of a struct's keys.
+func enumOf[T any](key string) []string {
+	fields := fieldsOf(reflect.TypeFor[T]())
+	return fields[slices.Index(keysOf(fields), key)].enum
+}
+
+// exactlyOneOf lists the keys of a struct that needs one of them and no more: for a step or a check, its verbs.
+func exactlyOneOf(t reflect.Type) []string {
+	var keys []string
+	for _, f := range fieldsOf(t) {
+		switch t {
+		case reflect.TypeFor[Budget](), reflect.TypeFor[Message]():
+			keys = append(keys, f.key)
+		case reflect.TypeFor[Step](), reflect.TypeFor[Check]():
+			if f.typ.Kind() == reflect.Pointer || f.typ.Kind() == reflect.Slice {
+				keys = append(keys, f.key)
+			}
+		}
+	}
+	return keys
 }
 
 func keysOf(fields []field) []string {

@@ -36,7 +36,7 @@ type NodeGroup struct {
 	AMIType           string            `yaml:"amiType" doc:"A managed group's amiType."`
 	LaunchTemplate    *LaunchTemplate   `yaml:"launchTemplate" doc:"A managed group's own launch template."`
 	MaxUnavailable    Amount            `yaml:"maxUnavailable" default:"1" doc:"Nodes that a managed group's update drains at once."`
-	DrainTimeout      time.Duration     `yaml:"drainTimeout" default:"15m" doc:"How long EKS tries to evict a node's pods."`
+	DrainTimeout      time.Duration     `yaml:"drainTimeout" default:"15m" min:"1s" doc:"How long EKS tries to evict a node's pods."`
 	TerminateDelay    time.Duration     `yaml:"terminateDelay" default:"60s" doc:"How long EKS waits, in an update, between draining a node and terminating it."`
 	Namespaces        []string          `yaml:"namespaces" doc:"The namespaces whose pods a Fargate profile takes."`
 }
@@ -44,20 +44,20 @@ type NodeGroup struct {
 // Taint is a node taint.
 type Taint struct {
 	Key    string `yaml:"key" required:"true" doc:"The key."`
-	Value  string `yaml:"value" doc:"The value."`
+	Value  string `yaml:"value" blank:"ok" doc:"The value."`
 	Effect string `yaml:"effect" default:"NoSchedule" enum:"NoSchedule,PreferNoSchedule,NoExecute" doc:"The effect."`
 }
 
 // Hook is an Auto Scaling lifecycle hook.
 type Hook struct {
-	Timeout       time.Duration `yaml:"timeout" default:"300s" doc:"The heartbeat timeout. AWS wants at least 30s; drainlab takes less, to keep runs short."`
+	Timeout       time.Duration `yaml:"timeout" default:"300s" min:"1s" doc:"The heartbeat timeout. AWS wants at least 30s; drainlab takes less, to keep runs short."`
 	DefaultResult string        `yaml:"defaultResult" default:"ABANDON" enum:"ABANDON,CONTINUE" doc:"What a timeout means."`
 	Via           string        `yaml:"via" default:"eventBridge" enum:"eventBridge,direct,sns" doc:"The route to the queue, which decides the message's shape."`
 }
 
 // LaunchTemplate is the part of a launch template that EKS looks at.
 type LaunchTemplate struct {
-	Version      int    `yaml:"version" default:"1" doc:"A new version replaces every node."`
+	Version      int    `yaml:"version" default:"1" min:"1" doc:"A new version replaces every node."`
 	InstanceType string `yaml:"instanceType" doc:"Not together with the group's."`
 	ImageID      string `yaml:"imageId" doc:"Not together with the group's amiType."`
 }
@@ -72,9 +72,9 @@ type Karpenter struct {
 // Churn is a steady background of changes. Each rate is a mean interval; the moments are seeded.
 type Churn struct {
 	Groups            []string      `yaml:"groups" required:"true" doc:"The groups and pools that it affects."`
-	LaunchEvery       time.Duration `yaml:"launchEvery" doc:"Mean time between scale-outs."`
-	RemoveEvery       time.Duration `yaml:"removeEvery" doc:"Mean time between scale-ins."`
-	InterruptEvery    time.Duration `yaml:"interruptEvery" doc:"Mean time between spot notices."`
-	Deadline          time.Duration `yaml:"deadline" default:"120s" doc:"From each such notice to its instance's end."`
-	RebalanceNewAfter time.Duration `yaml:"rebalanceNewAfter" doc:"Each spot node that joins gets a rebalance recommendation this long afterwards, as in a pool at risk."`
+	LaunchEvery       time.Duration `yaml:"launchEvery" min:"1ms" doc:"Mean time between scale-outs."`
+	RemoveEvery       time.Duration `yaml:"removeEvery" min:"1ms" doc:"Mean time between scale-ins."`
+	InterruptEvery    time.Duration `yaml:"interruptEvery" min:"1ms" doc:"Mean time between spot notices."`
+	Deadline          time.Duration `yaml:"deadline" default:"120s" min:"1s" max:"120s" doc:"From each such notice to its instance's end."`
+	RebalanceNewAfter time.Duration `yaml:"rebalanceNewAfter" min:"1ms" doc:"Each spot node that joins gets a rebalance recommendation this long afterwards, as in a pool at risk."`
 }

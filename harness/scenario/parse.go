@@ -11,6 +11,8 @@ import (
 const (
 	// MaxFileBytes is the size of the file, and of each file that it names.
 	MaxFileBytes = 1 << 20
+	// MaxIncludedFiles is how many files karpenter may name.
+	MaxIncludedFiles = 32
 	// MaxDepth is how deep lists and mappings may nest.
 	MaxDepth = yamlfile.MaxDepth
 	// MaxAliasBytes is how much text a file's aliases may repeat.
@@ -52,6 +54,8 @@ func read(file *yamlfile.File) (*Scenario, error) {
 	s := &Scenario{Source: Source{File: file.Name, Text: file.Text, root: root}}
 	var r reader
 	r.decode(root, reflect.ValueOf(s).Elem(), field{key: "the scenario"}, "")
+	r.includeKarpenterFiles(s)
+	validate(s, &r)
 	if len(file.Docs) > 1 {
 		r.problems = append(r.problems, file.Docs[1].Problem("a second document begins here; give each scenario a file of its own"))
 	}

@@ -2,7 +2,8 @@
 //
 // Struct tags are the one source for the parser, the JSON Schema and the reference page: `yaml` is the
 // key, `doc` its meaning, `default` its value when absent, `enum` its choices, and `required` says that
-// it must be present.
+// it must be present. `min` and `max` bound a number or a duration, `min` also a list's length, and `hint`
+// is advice for a value that is too small. Text may be empty only with `blank:"ok"`.
 package scenario
 
 import "time"
@@ -12,9 +13,9 @@ const FormatVersion = 1
 
 // Scenario is one file: a world, what happens to it, and what must follow.
 type Scenario struct {
-	Version      int           `yaml:"version" required:"true" doc:"The file format: 1."`
+	Version      int           `yaml:"version" required:"true" min:"1" max:"1" doc:"The file format: 1."`
 	Name         string        `yaml:"name" required:"true" doc:"Lower-case letters, digits and dashes. Unique among the scenarios run together."`
-	Description  string        `yaml:"description" doc:"The behaviour, in a sentence."`
+	Description  string        `yaml:"description" blank:"ok" doc:"The behaviour, in a sentence."`
 	Labels       []string      `yaml:"labels" doc:"Topics to select by, with --label."`
 	Report       string        `yaml:"report" doc:"The address of the bug report that this reproduces."`
 	Handler      Handler       `yaml:"handler" doc:"How the handler is installed."`
@@ -25,7 +26,7 @@ type Scenario struct {
 	Workloads    []Workload    `yaml:"workloads" doc:"The pods at the start."`
 	Steps        []Step        `yaml:"steps" doc:"What happens, in order."`
 	Expect       []Check       `yaml:"expect" doc:"What must be true of the whole run."`
-	Timeout      time.Duration `yaml:"timeout" default:"125s" doc:"The longest wait for what has no deadline of its own, counted from an await's start or from the last step."`
+	Timeout      time.Duration `yaml:"timeout" default:"125s" min:"1ms" doc:"The longest wait for what has no deadline of its own, counted from an await's start or from the last step."`
 	Waive        []string      `yaml:"waive" enum:"noStrayActs,noCrash,keepsPolling,noDaemonSetEviction,noBudgetBypass,noEarlyHook,noEarlyDelete" doc:"Standing rules that are not judged."`
 	KnownDefects []KnownDefect `yaml:"knownDefects" doc:"Checks that released handlers are known to fail."`
 
@@ -60,7 +61,7 @@ type Handler struct {
 // Queue describes the handler's SQS queue and what feeds it.
 type Queue struct {
 	Delay       time.Duration `yaml:"delay" doc:"How long each message stays hidden after it is sent."`
-	Retention   time.Duration `yaml:"retention" default:"300s" doc:"When a message that nobody deleted expires."`
+	Retention   time.Duration `yaml:"retention" default:"300s" min:"1s" doc:"When a message that nobody deleted expires."`
 	MaxReceives int           `yaml:"maxReceives" doc:"Deliveries before a message is dead-lettered. 0 means no limit."`
 	Duplicates  int           `yaml:"duplicates" doc:"Extra copies of every message."`
 	Omit        []string      `yaml:"omit" enum:"spotInterruption,rebalanceRecommendation,scheduledMaintenance,stateChange,termination,launch" doc:"Kinds of notice that no rule sends to the queue."`
@@ -113,8 +114,8 @@ type Amount string
 
 // Toleration accepts a taint.
 type Toleration struct {
-	Key      string `yaml:"key" doc:"The taint's key. With none, every taint is accepted."`
+	Key      string `yaml:"key" blank:"ok" doc:"The taint's key. With none, every taint is accepted."`
 	Operator string `yaml:"operator" enum:"Equal,Exists" doc:"Equal if there is a value, else Exists."`
-	Value    string `yaml:"value" doc:"The taint's value."`
-	Effect   string `yaml:"effect" enum:"NoSchedule,PreferNoSchedule,NoExecute" doc:"The taint's effect. With none, every effect is accepted."`
+	Value    string `yaml:"value" blank:"ok" doc:"The taint's value."`
+	Effect   string `yaml:"effect" enum:"NoSchedule,PreferNoSchedule,NoExecute" blank:"ok" doc:"The taint's effect. With none, every effect is accepted."`
 }

@@ -74,23 +74,6 @@ func (defs definitions) object(t reflect.Type) *schema {
 	return object
 }
 
-// exactlyOneOf lists the keys of a struct that needs one of them and no more.
-func exactlyOneOf(t reflect.Type) []string {
-	switch t {
-	case reflect.TypeFor[Budget](), reflect.TypeFor[Message]():
-		return keysOf(fieldsOf(t))
-	case reflect.TypeFor[Step](), reflect.TypeFor[Check]():
-		var verbs []string
-		for _, f := range fieldsOf(t) {
-			if f.typ.Kind() == reflect.Pointer || f.typ.Kind() == reflect.Slice {
-				verbs = append(verbs, f.key)
-			}
-		}
-		return verbs
-	}
-	return nil
-}
-
 func (s *schema) orNull() *schema {
 	if s.Type == nil {
 		return &schema{AnyOf: []*schema{s, {Type: []string{"null"}}}}
@@ -109,10 +92,7 @@ func (defs definitions) of(t reflect.Type, f field) *schema {
 		}
 		return &schema{Ref: "#/$defs/" + t.Name()}
 	case reflect.Slice:
-		list := &schema{Type: []string{"array"}, Items: defs.of(t.Elem(), field{enum: f.enum})}
-		if f.needsEntries() {
-			list.MinItems = 1
-		}
+		list := &schema{Type: []string{"array"}, Items: defs.of(t.Elem(), field{enum: f.enum}), MinItems: f.leastEntries()}
 		if isScalar(t.Elem()) {
 			return &schema{AnyOf: []*schema{list, list.Items}}
 		}

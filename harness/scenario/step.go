@@ -1,6 +1,9 @@
 package scenario
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // Step is one thing that happens. Exactly one verb is set.
 type Step struct {
@@ -30,7 +33,7 @@ type Step struct {
 // Nodes names nodes. At most one field is set.
 type Nodes struct {
 	Node  string   `yaml:"node" doc:"One node, or the name that a step gave with as."`
-	Nodes []string `yaml:"nodes" doc:"Several of those."`
+	Nodes []string `yaml:"nodes" min:"1" doc:"Several of those."`
 	Group string   `yaml:"group" doc:"The nodes of a group or a Karpenter pool."`
 }
 
@@ -39,7 +42,7 @@ type Target struct {
 	Nodes   `yaml:",inline"`
 	Labels  map[string]string `yaml:"labels" doc:"Only nodes with these labels."`
 	Hosting string            `yaml:"hosting" doc:"Only nodes with a pod of this workload, or of handler."`
-	Pick    int               `yaml:"pick" doc:"Only this many of them, chosen by the seed."`
+	Pick    int               `yaml:"pick" min:"1" doc:"Only this many of them, chosen by the seed."`
 	As      string            `yaml:"as" doc:"A name for the chosen nodes, for later steps and checks."`
 }
 
@@ -47,7 +50,7 @@ type Target struct {
 type SpotInterruption struct {
 	Target   `yaml:",inline"`
 	Action   string        `yaml:"action" default:"terminate" enum:"terminate,stop" doc:"What EC2 does at the deadline."`
-	Deadline time.Duration `yaml:"deadline" default:"120s" doc:"From the notice to the instance's end. At most 120s."`
+	Deadline time.Duration `yaml:"deadline" default:"120s" min:"1s" max:"120s" doc:"From the notice to the instance's end."`
 }
 
 // ScheduledMaintenance is an EC2 scheduled event, which reaches a queue as an AWS Health event.
@@ -80,7 +83,7 @@ type StateChange struct {
 // ScaleOut grows a group.
 type ScaleOut struct {
 	Group string `yaml:"group" required:"true" doc:"The group."`
-	Count int    `yaml:"count" default:"1" doc:"How many instances to add."`
+	Count int    `yaml:"count" default:"1" min:"1" doc:"How many instances to add."`
 }
 
 // UpdateGroup changes what a managed group launches.
@@ -107,10 +110,10 @@ type Message struct {
 type Fault struct {
 	Call   string        `yaml:"call" required:"true" doc:"A call such as ec2:DescribeInstances, or a whole service: imds, sqs, ec2, autoscaling, webhook or kubernetes."`
 	Effect string        `yaml:"effect" required:"true" enum:"throttle,serverError,reset,delay,notFound,denied,conflict" doc:"What the caller gets. notFound on ec2 is a lagging DescribeInstances; conflict is for kubernetes."`
-	Delay  time.Duration `yaml:"delay" doc:"How long the effect delay holds each call."`
+	Delay  time.Duration `yaml:"delay" min:"1ms" doc:"How long the effect delay holds each call."`
 	Node   string        `yaml:"node" doc:"Only calls about this node."`
-	Times  int           `yaml:"times" doc:"Ends after this many calls."`
-	For    time.Duration `yaml:"for" doc:"Ends after this long."`
+	Times  int           `yaml:"times" min:"1" hint:"leave it out for a fault with no end" doc:"Ends after this many calls."`
+	For    time.Duration `yaml:"for" min:"1ms" hint:"leave it out for a fault with no end" doc:"Ends after this long."`
 }
 
 // KillHandler kills handler processes.
@@ -126,6 +129,23 @@ type Scale struct {
 
 // Verb is the key of the step's one verb.
 func (s Step) Verb() string { return verb(s) }
+
+// Target is the step's choice of nodes, or nil if its verb has none.
+func (s Step) Target() *Target {
+	switch {
+	case s.SpotInterruption != nil:
+		return &s.SpotInterruption.Target
+	case s.ScheduledMaintenance != nil:
+		return &s.ScheduledMaintenance.Target
+	case s.EndMaintenance != nil:
+		return &s.EndMaintenance.Target
+	case s.Reboot != nil:
+		return &s.Reboot.Target
+	case s.StateChange != nil:
+		return &s.StateChange.Target
+	}
+	return cmp.Or(s.RebalanceRecommendation, s.ScaleIn, s.ExpireTokens, s.Cordon, s.DeleteNode)
+}
 
 // Named lists the names in Node and Nodes.
 func (n Nodes) Named() []string {

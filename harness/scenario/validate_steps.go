@@ -1,0 +1,157 @@
+package scenario
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/drainlab/drainlab/harness/history"
+)
+
+const (
+	onlySpot       = "only spot instances get spot notices and rebalance recommendations"
+	onlyAutoScaled = "only Auto Scaling groups, managed ones among them, scale in and out"
+)
+
+func (v *validator) step(entry string, step Step) {
+	path := child(entry, step.Verb())
+	switch {
+	case v.isSpoilt(path):
+	case step.Await != nil:
+		v.check(path, *step.Await)
+	case step.ScaleOut != nil:
+		if g := v.group(child(path, "group"), step.ScaleOut.Group); g != nil {
+			v.require(child(path, "group"), choice{g: g.most}, (*group).isAutoScaled, onlyAutoScaled)
+			g.launch(step.ScaleOut.Count)
+		}
+	case step.UpdateGroup != nil:
+		if g := v.group(child(path, "group"), step.UpdateGroup.Group); g != nil {
+			v.require(child(path, "group"), choice{g: g.most}, func(g *group) bool { return g.Type == Managed }, "EKS updates only groups of type managed")
+			g.grow(unbounded)
+		}
+	case step.UpdateKarpenter != nil:
+		v.updateKarpenter(path, step.UpdateKarpenter)
+	case step.KillHandler != nil:
+		v.needsHandler(path)
+		v.nodes(path, step.KillHandler.Nodes)
+	case step.Scale != nil:
+		w := v.workloadNamed(child(path, "workload"), step.Scale.Workload)
+		if w != nil && slices.Contains([]string{"DaemonSet", "Job", "Pod"}, w.Kind) {
+			v.fail(child(path, "workload"), "%s is a %s; only a Deployment or a StatefulSet can be scaled", w.Name, w.Kind)
+		}
+	}
+	if target := step.Target(); target != nil {
+		v.targeted(path, step, target)
+	}
+}
+
+// launch adds instances. A launch hook that abandons one makes Auto Scaling launch another, without end.
+func (g *group) launch(count int) {
+	if g.LaunchHook != nil {
+		count = unbounded
+	}
+	g.grow(count)
+}
+
+// targeted checks a step that acts on nodes, and counts the replacements that it may cause.
+func (v *validator) targeted(path string, step Step, t *Target) {
+	chosen := choice{}
+	for _, one := range v.target(path, t) {
+		switch {
+		case step.SpotInterruption != nil || step.RebalanceRecommendation != nil:
+			v.require(one.path, one.choice, (*group).mayBeSpot, onlySpot)
+		case step.ScaleIn != nil:
+			v.require(one.path, one.choice, (*group).isAutoScaled, onlyAutoScaled)
+		case step.Cordon == nil && step.DeleteNode == nil:
+			v.require(one.path, one.choice, func(g *group) bool { return g.Type != Fargate }, "this step needs an EC2 instance")
+		}
+		for g, count := range one.choice {
+			chosen[g] += count
+		}
+	}
+	if len(chosen) > 0 && t.Pick > chosen.size() && t.Group != "" {
+		v.fail(child(path, "pick"), "pick is %d, but %s has at most %d nodes by then", t.Pick, t.Group, chosen.size())
+	}
+	for g := range chosen {
+		if t.Pick > 0 {
+			chosen[g] = min(chosen[g], t.Pick)
+		}
+		rebalances := step.RebalanceRecommendation != nil && (g.CapacityRebalance || g.Type == Managed)
+		if g.isAutoScaled() && (rebalances || step.SpotInterruption != nil || step.StateChange != nil) {
+			g.launch(chosen[g])
+		}
+	}
+	if as := child(path, "as"); t.As != "" {
+		v.spelling(as, t.As, dnsLabel)
+		v.unlikeNodes(as, t.As)
+		if _, taken := v.picks[t.As]; taken {
+			v.fail(as, "an earlier step already gave the name %q", t.As)
+		}
+		v.picks[t.As] = chosen
+	}
+}
+
+// target resolves a step's nodes. With only labels or hosting, they may be of any group.
+func (v *validator) target(path string, t *Target) []named {
+	v.labels(child(path, "labels"), t.Labels)
+	v.workloadOrHandler(child(path, "hosting"), t.Hosting)
+	if !t.Empty() {
+		return v.nodes(path, t.Nodes)
+	}
+	if len(t.Labels) == 0 && t.Hosting == "" {
+		v.lacks(path, "choose the nodes with node, nodes, group, labels or hosting")
+		return nil
+	}
+	everything := choice{}
+	for _, g := range v.groups {
+		everything[g] = g.most
+	}
+	return []named{{path, everything}}
+}
+
+func (v *validator) updateKarpenter(path string, update *UpdateKarpenter) {
+	if v.s.Karpenter == nil {
+		v.fail(path, "the scenario has no karpenter section to update")
+		return
+	}
+	pools := slices.DeleteFunc(slices.Sorted(maps.Keys(v.groups)), func(name string) bool { return v.groups[name].Type != pool })
+	for i, object := range update.Resources {
+		if name, isPool := poolName(object); isPool && v.groupsKnown {
+			v.among(child(item(child(path, "resources"), i), "metadata.name"), "Karpenter pool", name, pools)
+		}
+	}
+}
+
+func (v *validator) needsHandler(path string) {
+	if !v.runsIn(IMDS) && !v.runsIn(QueueMode) {
+		v.fail(path, "this step acts on the handler, and mode none installs no handler")
+	}
+}
+
+// services lists what a fault may name in place of one call.
+func services() []string {
+	var names []string
+	for _, call := range history.Calls {
+		service, _, _ := strings.Cut(call, ":")
+		names = append(names, service)
+	}
+	return slices.Compact(names)
+}
+
+func (v *validator) fault(path string, f *Fault) {
+	v.needsHandler(path)
+	v.among(child(path, "call"), "call or service", f.Call, append(services(), history.Calls...))
+	service, _, _ := strings.Cut(f.Call, ":")
+	if slices.Contains([]string{"sqs", "ec2", "autoscaling"}, service) && !v.runsIn(QueueMode) {
+		v.fail(child(path, "call"), "the handler calls %s in queue mode only, so this fault would do nothing", service)
+	}
+	if f.Effect == "conflict" && service != "kubernetes" && slices.Contains(services(), service) {
+		v.fail(child(path, "effect"), "only kubernetes answers with a conflict")
+	}
+	if f.Effect == "delay" && f.Delay == 0 {
+		v.lacks(path, "the effect delay needs the key delay")
+	} else if f.Effect != "delay" && v.isIntact(child(path, "effect")) {
+		v.forbid(path, "applies only to the effect delay", "delay")
+	}
+	v.node(child(path, "node"), f.Node)
+}
