@@ -36,6 +36,11 @@ failCgroupV1: false
 registerNode: false
 `
 
+// kubeadmPatch names the folder in which start-plane.sh puts the control plane's flags.
+const kubeadmPatch = `kind: InitConfiguration
+patches: {directory: /kind/patches}
+`
+
 // containers makes and deletes kind clusters that stop short of kubeadm: bare, booted containers.
 type containers struct {
 	engine  engine
@@ -67,7 +72,7 @@ func (c *containers) create(ctx context.Context, n int) (string, []nodes.Node, e
 	config := &v1alpha4.Cluster{
 		Nodes:                slices.Repeat([]v1alpha4.Node{{Role: v1alpha4.WorkerRole}}, n),
 		Networking:           v1alpha4.Networking{APIServerAddress: "127.0.0.1", KubeProxyMode: "none", DisableDefaultCNI: true},
-		KubeadmConfigPatches: []string{kubeletPatch},
+		KubeadmConfigPatches: []string{kubeletPatch, kubeadmPatch},
 	}
 	config.Nodes[0].Role = v1alpha4.ControlPlaneRole // kind insists on one.
 
