@@ -98,6 +98,10 @@ var moduleFiles = []string{"go.mod", "go.sum", "vendor/modules.txt"}
 // hashFolder hashes the files in and below each Go package, since a package can embed any of them. That
 // leaves out binaries and reports that were written into the checkout. Like go, it follows links.
 func hashFolder(sum io.Writer, module fs.FS, folder string, inPackage bool, parents []fs.FileInfo) error {
+	self, err := fs.Stat(module, folder)
+	if err != nil || slices.ContainsFunc(parents, func(parent fs.FileInfo) bool { return os.SameFile(parent, self) }) {
+		return err // Nil for a link to a parent.
+	}
 	entries, err := fs.ReadDir(module, folder)
 	if err != nil {
 		return err
@@ -112,10 +116,9 @@ func hashFolder(sum io.Writer, module fs.FS, folder string, inPackage bool, pare
 		if err != nil {
 			continue // A dangling link, such as an editor's lock.
 		}
-		isLoop := slices.ContainsFunc(parents, func(parent fs.FileInfo) bool { return os.SameFile(parent, info) })
 		switch {
-		case info.IsDir() && !isLoop:
-			if err := hashFolder(sum, module, name, inPackage, append(parents, info)); err != nil {
+		case info.IsDir():
+			if err := hashFolder(sum, module, name, inPackage, append(parents, self)); err != nil {
 				return err
 			}
 		case info.Mode().IsRegular() && (inPackage || slices.Contains(moduleFiles, name)):

@@ -75,7 +75,7 @@ func (r *renderer) environment(given givenWorkload) environment {
 		case s.kind == replaced:
 		case v.unknown != "":
 			r.problem(r.locateVariable(given, name), "%s comes from %s, which drainlab cannot read: give its value", name, v.unknown)
-		case v.field != "" && s.kind != text:
+		case v.field != "" && !slices.Contains([]string{nodeNameEnv, podNameEnv, namespaceEnv}, name):
 			r.problem(r.locateVariable(given, name), "%s cannot hold the pod's %s", name, v.field)
 		case v.field != "":
 			env.fields[name] = v.field
@@ -90,7 +90,7 @@ func (r *renderer) environment(given givenWorkload) environment {
 			queueModeEnv, value, r.mode)
 	}
 	env.webhook = r.webhook(given, vars.byName)
-	r.dropVolumes(given, vars.byName[uptimeEnv].value, vars.byName[templateFileEnv].value, serviceAccountDir+"/token")
+	r.dropVolumes(given, cmp.Or(vars.byName[uptimeEnv].value, "/proc/uptime"), vars.byName[templateFileEnv].value, serviceAccountDir+"/token")
 	return env
 }
 

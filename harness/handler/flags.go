@@ -12,7 +12,7 @@ func flagName(variable string) string {
 	switch variable {
 	case metadataURLEnv:
 		return "metadata-url"
-	case "NAMESPACE":
+	case namespaceEnv:
 		return "pod-namespace"
 	case "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY":
 		return ""

@@ -86,15 +86,11 @@ func (r *renderer) container(given corev1.Container) corev1.Container {
 
 // plainProbe keeps only a GET of the pod's own address. Other probes run a program or name a host.
 func plainProbe(given *corev1.Probe) *corev1.Probe {
-	if given == nil || given.HTTPGet == nil {
+	if given == nil || given.HTTPGet == nil || given.HTTPGet.Host != "" || !plainURLPath.MatchString(given.HTTPGet.Path) {
 		return nil
 	}
-	get := corev1.HTTPGetAction{Path: given.HTTPGet.Path, Port: given.HTTPGet.Port, Scheme: given.HTTPGet.Scheme}
-	kept := *given
-	kept.ProbeHandler = corev1.ProbeHandler{HTTPGet: &get}
-	if given.HTTPGet.Host != "" || !plainURLPath.MatchString(get.Path) {
-		return nil
-	}
+	get, kept := given.HTTPGet, *given
+	kept.ProbeHandler = corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: get.Path, Port: get.Port, Scheme: get.Scheme}}
 	return &kept
 }
 

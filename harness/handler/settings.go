@@ -11,6 +11,7 @@ import (
 const (
 	nodeNameEnv     = "NODE_NAME"
 	podNameEnv      = "POD_NAME"
+	namespaceEnv    = "NAMESPACE"
 	queueModeEnv    = "ENABLE_SQS_TERMINATION_DRAINING"
 	probesEnv       = "ENABLE_PROBES_SERVER"
 	metricsEnv      = "ENABLE_PROMETHEUS_SERVER"
@@ -27,9 +28,9 @@ const managedTag = "aws-node-termination-handler/managed"
 
 type settingKind int
 
+// The zero kind is plain text.
 const (
-	text settingKind = iota
-	boolean
+	boolean settingKind = iota + 1
 	integer
 	// private text reaches the handler, but no report.
 	private
@@ -51,9 +52,9 @@ type setting struct {
 // settings is the allowlist: no other variable of an install reaches the handler. Before adding one, read
 // what the handler does with it. An address, a path or a credential is `replaced`.
 var settings = map[string]setting{
-	nodeNameEnv: {},
-	podNameEnv:  {since: "v1.16.0"},
-	"NAMESPACE": {since: "v1.18.3"},
+	nodeNameEnv:  {},
+	podNameEnv:   {since: "v1.16.0"},
+	namespaceEnv: {since: "v1.18.3"},
 
 	queueModeEnv:                        {kind: boolean, fallback: "false"},
 	"ENABLE_SPOT_INTERRUPTION_DRAINING": {kind: boolean, fallback: "true"},

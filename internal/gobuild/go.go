@@ -38,6 +38,10 @@ func Go(ctx context.Context, dir string, env []string, args ...string) ([]byte, 
 	cmd.Stderr = &stderr
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	cmd.WaitDelay = 2 * time.Second
+	cmd.SysProcAttr = stopWithUs()
+	// Linux sends that signal when the thread that started the child ends, so the thread must last.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
 	out, err := cmd.Output()
 	switch {
 	case err == nil:
