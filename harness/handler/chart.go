@@ -12,6 +12,7 @@ import (
 	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/engine"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/drainlab/drainlab/harness/scenario"
 )
@@ -38,7 +39,16 @@ func appVersion(c *chart.Chart) string {
 	return "v" + strings.TrimPrefix(c.AppVersion(), "v")
 }
 
-// renderChart does what `helm template` does.
+// Chart is the chart in use. Callers must not change it.
+func (b *Build) Chart() *chart.Chart { return b.chart }
+
+// Template returns what `helm template` writes in kube-system, by file name. It has been through no
+// guard, so it is for comparing and never for installing or saving.
+func (b *Build) Template(values scenario.Object) (map[string]string, error) {
+	return helmTemplate(b.chart, values, metav1.NamespaceSystem)
+}
+
+// renderChart renders the scenario's values, in the run's mode.
 func (r *renderer) renderChart(c *chart.Chart) []document {
 	queue := r.mode == scenario.QueueMode
 	values := scenario.Object{modeValue: queue}
