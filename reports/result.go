@@ -80,7 +80,7 @@ func (r Result) validate() error {
 		return fmt.Errorf("unknown verdict %q", r.Verdict)
 	}
 	for _, folder := range r.Folders() {
-		if !filepath.IsLocal(folder) || filepath.Base(folder) != folder {
+		if !filepath.IsLocal(folder) || filepath.Base(folder) != folder || folder == "." {
 			return fmt.Errorf("%q is not the name of a folder beside the report", folder)
 		}
 	}
