@@ -111,6 +111,8 @@ func download(ctx context.Context, release string) (downloaded, error) {
 }
 
 func compile(ctx context.Context, dir, goos, program string) error {
-	_, err := gobuild.Go(ctx, dir, []string{"GOOS=" + goos}, "build", "-o", program, "./cmd")
+	// An interrupted go leaves its work folder behind, so that goes where the cache tidies up.
+	env := []string{"GOOS=" + goos, "GOTMPDIR=" + filepath.Dir(program)}
+	_, err := gobuild.Go(ctx, dir, env, "build", "-o", program, "./cmd")
 	return err
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"runtime"
 	"slices"
@@ -36,7 +35,6 @@ func Go(ctx context.Context, dir string, env []string, args ...string) ([]byte, 
 	cmd.Dir = dir
 	cmd.Env = slices.Concat(cmd.Environ(), neutral, env)
 	cmd.Stderr = &stderr
-	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	cmd.WaitDelay = 2 * time.Second
 	cmd.SysProcAttr = stopWithUs()
 	// Linux sends that signal when the thread that started the child ends, so the thread must last.

@@ -2,7 +2,7 @@ package gobuild
 
 import "syscall"
 
-// stopWithUs interrupts go if this process is killed, upon which it removes its work folder and exits.
+// stopWithUs kills go if this process is killed. A compiler under it ends with the package at hand.
 func stopWithUs() *syscall.SysProcAttr {
-	return &syscall.SysProcAttr{Pdeathsig: syscall.SIGINT}
+	return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 }
