@@ -43,8 +43,8 @@ type machine struct {
 }
 
 // ChangeState stops (Stopping), terminates (ShuttingDown) or starts (Running) an instance, with no hook.
-// A machine that is to end runs on for takes, and then halts as it does at a spot deadline. Stopping or
-// terminating what has already got that far does nothing.
+// A machine that is to end runs on for takes, and then halts as it does at a spot deadline. Of two ends
+// the earlier stands, and terminating outranks stopping.
 func (c *Cloud) ChangeState(name string, state State, takes time.Duration) error {
 	return c.with(name, func(inst *instance) error {
 		switch {
