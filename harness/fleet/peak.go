@@ -1,0 +1,106 @@
+package fleet
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/drainlab/drainlab/harness/scenario"
+	"github.com/drainlab/drainlab/mocks/cloud"
+)
+
+// unbounded stands for a fleet whose size only the run's length limits.
+const unbounded = scenario.MaxNodes
+
+// Peak is the most machines that the scenario can have running at one time.
+func Peak(s *scenario.Scenario, handlerNode bool) int {
+	peak := 0
+	for _, g := range instanceGroups(s, handlerNode) {
+		if joins(g) {
+			peak += groupPeak(s, g)
+		}
+	}
+	return min(peak, unbounded)
+}
+
+// groupPeak is the group's largest size, plus the machines that can run on beside their successors.
+func groupPeak(s *scenario.Scenario, g scenario.NodeGroup) int {
+	size := g.Count
+	if churns(s, g.Name) && s.Churn.LaunchEvery > 0 && autoScaled(g) {
+		size = churnCeiling(g)
+	}
+	for _, step := range s.Steps {
+		if step.ScaleOut != nil && step.ScaleOut.Group == g.Name {
+			size += step.ScaleOut.Count
+		}
+	}
+	if !autoScaled(g) {
+		return size
+	}
+	if churnOverlaps(s, g) || g.GracefulShutdown && g.LaunchHook != nil {
+		return unbounded
+	}
+	peak := size
+	for _, step := range s.Steps {
+		peak += overlap(step, g, size)
+	}
+	return peak
+}
+
+// overlap is how many of the group's machines the step can leave running after their successors boot.
+func overlap(step scenario.Step, g scenario.NodeGroup, size int) int {
+	switch {
+	case step.SpotInterruption != nil && (g.GracefulShutdown || rebalances(g)):
+		return reach(step.SpotInterruption.Target, g.Name, size)
+	case step.RebalanceRecommendation != nil && rebalances(g):
+		return reach(*step.RebalanceRecommendation, g.Name, size)
+	case step.StateChange != nil && step.StateChange.State != string(cloud.Running):
+		return reach(step.StateChange.Target, g.Name, size)
+	case step.UpdateGroup != nil && step.UpdateGroup.Group == g.Name:
+		surge := surgeSize(g, size, len(cloud.Zones))
+		if g.GracefulShutdown {
+			return min(size, surge+maxUnavailable(g, size))
+		}
+		return surge
+	}
+	return 0
+}
+
+func churns(s *scenario.Scenario, group string) bool {
+	return s.Churn != nil && slices.Contains(s.Churn.Groups, group)
+}
+
+// churnOverlaps reports that churn can end the group's machines faster than they are known to halt.
+func churnOverlaps(s *scenario.Scenario, g scenario.NodeGroup) bool {
+	if !churns(s, g.Name) {
+		return false
+	}
+	held := g.GracefulShutdown || g.TerminateHook != nil || g.Type == scenario.Managed
+	return s.Churn.LaunchEvery > 0 && s.Churn.RemoveEvery > 0 && held ||
+		s.Churn.InterruptEvery > 0 && (g.GracefulShutdown || rebalances(g)) ||
+		s.Churn.RebalanceNewAfter > 0 && rebalances(g)
+}
+
+// reach is how many nodes of a group of this size the target can choose.
+func reach(target scenario.Target, group string, size int) int {
+	if target.Group != "" && target.Group != group {
+		return 0
+	}
+	if target.Pick > 0 {
+		size = min(size, target.Pick)
+	}
+	if len(target.Named()) == 0 {
+		return size
+	}
+	named := 0
+	for _, name := range target.Named() {
+		dash := strings.LastIndexByte(name, '-')
+		if _, err := strconv.Atoi(name[dash+1:]); dash < 0 || err != nil {
+			return size // a name given with `as`
+		}
+		if name[:dash] == group {
+			named++
+		}
+	}
+	return min(named, size)
+}
