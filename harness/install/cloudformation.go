@@ -1,0 +1,285 @@
+package install
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/drainlab/drainlab/harness/scenario"
+)
+
+// cloudFormation reads the templates that the CDK and EKS Blueprints synthesize.
+type cloudFormation struct{}
+
+func (cloudFormation) recognises(doc *node) bool {
+	resources := fields(doc, "Resources")
+	return len(resources) > 0 && strings.Contains(text(resources[0].Value, "Type"), "::")
+}
+
+func (cloudFormation) read(r *reading, doc *node) {
+	t := stack{reading: r, doc: doc}
+	t.each("Custom::AWSCDK-EKS-HelmChart", func(at Place, chart *node) {
+		name := t.text(chart, "Chart")
+		if name == "" && strings.Contains(t.text(chart, "Release"), "terminationhandler") {
+			name = chartName // A chart from an asset has no name here.
+		}
+		r.offer(name, func() *release {
+			found := &release{format: "CDK", at: at, version: t.text(chart, "Version"), namespace: cmp.Or(t.text(chart, "Namespace"), "default")}
+			if version := get(chart, "Version"); version != nil {
+				found.versionAt = Place{File: at.File, Line: version.Line, Resource: at.Resource}
+			}
+			if values := get(chart, "Values"); values != nil {
+				r.mergeText(found, values, t.text(values))
+			}
+			return found
+		})
+	})
+	t.each("Custom::AWSCDK-EKS-KubernetesResource", func(_ Place, resource *node) {
+		if manifest := get(resource, "Manifest"); manifest != nil {
+			r.add(r.embedded(manifest, t.text(manifest))...)
+		}
+	})
+	t.readGroups()
+	t.readFeed()
+	if r.nothingFound == nil {
+		r.nothingFound = scenario.Problems{placeOf(doc).Problem("the templates hold no HelmChart of %s; "+
+			"pass the whole of cdk.out, or its Helm values beside this template", chartName)}
+	}
+}
+
+// stack is one template.
+type stack struct {
+	*reading
+	doc *node
+	// importing keeps two stacks that import from each other from doing so for ever.
+	importing bool
+}
+
+// each visits the properties of every resource of a type.
+func (t stack) each(kind string, visit func(at Place, properties *node)) {
+	for _, resource := range fields(t.doc, "Resources") {
+		if text(resource.Value, "Type") == kind {
+			visit(Place{File: resource.Key.File.Name, Line: resource.Key.Line, Resource: resource.Key.Text}, get(resource.Value, "Properties"))
+		}
+	}
+}
+
+var substitution = regexp.MustCompile(`\$\{([^}]*)\}`)
+
+// text works a value out as far as it can be before deployment. What is left is marked as unresolved.
+func (t stack) text(n *node, path ...string) string {
+	if n = get(n, path...); n == nil {
+		return ""
+	}
+	function, argument := strings.TrimPrefix(n.Tag, "!"), n
+	if len(n.Fields) == 1 && function != "Base64" {
+		function, argument = strings.TrimPrefix(n.Fields[0].Key.Text, "Fn::"), n.Fields[0].Value
+	} else if function == "Base64" && len(n.Fields) == 1 {
+		return t.text(&node{Kind: n.Kind, Fields: n.Fields})
+	}
+	switch arguments := argument.Items; {
+	case function == "Ref":
+		return t.ref(argument.Text)
+	case function == "GetAtt" && len(arguments) > 0:
+		return unresolved(arguments[0].Text)
+	case function == "GetAtt":
+		return unresolved(argument.Text)
+	case function == "Base64" && argument != n:
+		return t.text(argument)
+	case function == "Join" && len(arguments) == 2 && arguments[1].Fields == nil:
+		var parts []string
+		for _, part := range arguments[1].Items {
+			parts = append(parts, t.text(part))
+		}
+		return strings.Join(parts, arguments[0].Text)
+	case function == "Sub":
+		return t.substitute(argument)
+	case function == "ImportValue" && argument != n && !t.importing:
+		return t.imported(t.text(argument))
+	case function == "" || function == "Base64" || strings.HasPrefix(function, "!"):
+		return n.Text
+	}
+	return unknown
+}
+
+func (t stack) ref(name string) string {
+	parameter := get(t.doc, "Parameters", name)
+	if value := get(parameter, "Default"); value != nil && !strings.HasPrefix(text(parameter, "Type"), "AWS::SSM") {
+		return value.Text
+	}
+	return unresolved(name)
+}
+
+func (t stack) substitute(argument *node) string {
+	pattern, variables := argument.Text, map[string]string{}
+	if len(argument.Items) == 2 {
+		pattern = argument.Items[0].Text
+		for _, variable := range argument.Items[1].Fields {
+			variables[variable.Key.Text] = t.text(variable.Value)
+		}
+	}
+	return substitution.ReplaceAllStringFunc(pattern, func(match string) string {
+		name := match[2 : len(match)-1]
+		if literal, escaped := strings.CutPrefix(name, "!"); escaped {
+			return "${" + literal + "}"
+		}
+		return cmp.Or(variables[name], t.ref(name))
+	})
+}
+
+// imported finds another stack's export.
+func (t stack) imported(name string) string {
+	for _, doc := range t.docs {
+		for _, output := range fields(doc, "Outputs") {
+			if text(output.Value, "Export", "Name") == name {
+				return stack{t.reading, doc, true}.text(output.Value, "Value")
+			}
+		}
+	}
+	return unknown
+}
+
+// properties finds the resource that a Ref or a GetAtt names, if it is of that type.
+func (t stack) properties(kind, reference string) *node {
+	for _, id := range queueNames(reference) {
+		if resource := get(t.doc, "Resources", id); text(resource, "Type") == kind {
+			return get(resource, "Properties")
+		}
+	}
+	return nil
+}
+
+// idNoise matches what the CDK puts around a construct's own name in a logical id.
+var idNoise = regexp.MustCompile(`^.*(?i:cluster)(Nodegroup)?|^.*Nodegroup|(ASG|ng)?[0-9A-F]{8}$`)
+
+func (t stack) readGroups() {
+	groups := map[string]*Group{}
+	byName := map[string]*Group{}
+	add := func(at Place, name string) *Group {
+		g := &Group{Name: name, At: at, Labels: map[string]string{}}
+		if name == "" || isUnresolved(name) {
+			g.Name = cmp.Or(idNoise.ReplaceAllString(at.Resource, ""), at.Resource)
+		}
+		groups[at.Resource], byName[unresolved(at.Resource)], byName[cmp.Or(name, at.Resource)] = g, g, g
+		return g
+	}
+	t.each("AWS::EKS::Nodegroup", func(at Place, group *node) {
+		g := add(at, t.text(group, "NodegroupName"))
+		g.Managed, g.Spot, g.windows = true, t.text(group, "CapacityType") == "SPOT", strings.HasPrefix(t.text(group, "AmiType"), "WINDOWS")
+		if types := items(group, "InstanceTypes"); len(types) > 0 {
+			g.InstanceType = t.text(types[0])
+		}
+		if template := get(group, "LaunchTemplate"); template != nil {
+			t.launchFrom(g, t.launchTemplate(t.text(template, "Id")))
+		}
+		for _, label := range fields(group, "Labels") {
+			g.label(label.Key.Text, t.text(label.Value))
+		}
+		for _, taint := range items(group, "Taints") {
+			g.taint(t.text(taint, "Key"), t.text(taint, "Value"), t.text(taint, "Effect"))
+		}
+	})
+	t.each("AWS::AutoScaling::AutoScalingGroup", func(at Place, group *node) {
+		t.readAutoScalingGroup(add(at, t.text(group, "AutoScalingGroupName")), group)
+	})
+	t.each("AWS::AutoScaling::LifecycleHook", func(_ Place, hook *node) {
+		if g := byName[t.text(hook, "AutoScalingGroupName")]; g != nil {
+			t.hook(g, hook)
+		}
+	})
+	// EKS Blueprints tags a group by calling Auto Scaling from a custom resource.
+	t.each("Custom::AWS", func(_ Place, resource *node) {
+		call := get(resource, "Create")
+		if content := t.text(call); strings.Contains(strings.ToLower(content), "createorupdatetags") {
+			call = t.firstEmbedded(call, content)
+		}
+		for _, tag := range items(call, "parameters", "Tags") {
+			if g := byName[t.text(tag, "ResourceId")]; g != nil {
+				t.propagate(g, tag)
+			}
+		}
+	})
+	t.addGroups(groups)
+}
+
+func (t stack) readAutoScalingGroup(g *Group, group *node) {
+	mixed := get(group, "MixedInstancesPolicy")
+	if template := cmp.Or(get(group, "LaunchTemplate"), get(mixed, "LaunchTemplate", "LaunchTemplateSpecification")); template != nil {
+		t.launchFrom(g, t.launchTemplate(t.text(template, "LaunchTemplateId")))
+	} else if c := t.properties("AWS::AutoScaling::LaunchConfiguration", t.text(group, "LaunchConfigurationName")); c != nil {
+		t.launchFrom(g, &launchSpec{userData: t.userData(c), instanceType: t.text(c, "InstanceType"), spot: get(c, "SpotPrice") != nil})
+	} else {
+		t.launchFrom(g, nil)
+	}
+	if mixed != nil {
+		g.mix(t.text(mixed, "InstancesDistribution", "OnDemandPercentageAboveBaseCapacity"), t.text(mixed, "LaunchTemplate", "Overrides", "InstanceType"))
+	}
+	g.CapacityRebalance = isTrue(t.text(group, "CapacityRebalance"))
+	for _, tag := range items(group, "Tags") {
+		t.propagate(g, tag)
+	}
+	for _, hook := range items(group, "LifecycleHookSpecificationList") {
+		t.hook(g, hook)
+	}
+}
+
+func (t stack) propagate(g *Group, tag *node) {
+	if isTrue(t.text(tag, "PropagateAtLaunch")) {
+		g.tag(t.text(tag, "Key"))
+	}
+}
+
+func (t stack) hook(g *Group, hook *node) {
+	target := t.text(hook, "NotificationTargetARN")
+	viaTopic := strings.Contains(target, ":sns:") || slices.ContainsFunc(queueNames(target), func(id string) bool {
+		return text(t.doc, "Resources", id, "Type") == "AWS::SNS::Topic"
+	})
+	g.hook(t.text(hook, "LifecycleTransition"), t.text(hook, "HeartbeatTimeout"), queueNames(target), viaTopic)
+}
+
+func (t stack) userData(properties *node) string {
+	userData := get(properties, "UserData")
+	if userData != nil && userData.Tag == "" && userData.Fields == nil {
+		return decodeUserData(userData.Text)
+	}
+	return t.text(userData)
+}
+
+func (t stack) launchTemplate(id string) *launchSpec {
+	data := get(t.properties("AWS::EC2::LaunchTemplate", id), "LaunchTemplateData")
+	if data == nil {
+		return nil
+	}
+	spec := &launchSpec{userData: t.userData(data), instanceType: t.text(data, "InstanceType")}
+	spec.spot = t.text(data, "InstanceMarketOptions", "MarketType") == "spot"
+	for _, specification := range items(data, "TagSpecifications") {
+		for _, tag := range items(specification, "Tags") {
+			if t.text(specification, "ResourceType") == "instance" {
+				spec.tagKeys = append(spec.tagKeys, t.text(tag, "Key"))
+			}
+		}
+	}
+	return spec
+}
+
+func (t stack) readFeed() {
+	t.each("AWS::SQS::Queue", func(at Place, properties *node) {
+		t.queues = append(t.queues, queue{at, []string{at.Resource, t.text(properties, "QueueName")}})
+	})
+	t.each("AWS::Events::Rule", func(at Place, rule *node) {
+		targets := map[string]bool{}
+		for _, target := range items(rule, "Targets") {
+			for _, name := range queueNames(t.text(target, "Arn")) {
+				targets[name] = true
+			}
+		}
+		if t.text(rule, "State") == "DISABLED" || !isDefaultBus(t.text(rule, "EventBusName")) {
+			clear(targets)
+		}
+		if pattern := get(rule, "EventPattern"); pattern != nil {
+			t.addRule(at, pattern.Value(), slices.Collect(maps.Keys(targets)))
+		}
+	})
+}

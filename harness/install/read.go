@@ -1,0 +1,159 @@
+package install
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/drainlab/drainlab/harness/scenario"
+	"github.com/drainlab/drainlab/internal/yamlfile"
+)
+
+// chartName is also the name of the handler's image.
+const chartName = "aws-node-termination-handler"
+
+// Input is what a user gives.
+type Input struct {
+	// Paths are files, or folders such as cdk.out.
+	Paths []string
+	// Set and SetString are as Helm's flags.
+	Set, SetString []string
+	// Overrides are values that win over the files'.
+	Overrides scenario.Object
+}
+
+// format reads the documents of one tool.
+type format interface {
+	recognises(doc *node) bool
+	read(r *reading, doc *node)
+}
+
+// formats is in reading order: the first two can hold documents of the later ones.
+var formats = []format{terraform{}, cloudFormation{}, argo{}, flux{}, karpenter{}, manifests{}}
+
+// reading gathers what the formats find.
+type reading struct {
+	Install
+	// docs holds every document, for one format to look up what another's refers to.
+	docs []*node
+	// valuesFiles holds the files of Helm values that no release has claimed yet.
+	valuesFiles []*yamlfile.File
+	releases    []*release
+	// karpenterQueue and queues are as queueNames gives them.
+	karpenterQueue []string
+	queues         []queue
+	rules          []rule
+	// nothingFound is what a format has to say if it turns out that there is no install.
+	nothingFound scenario.Problems
+	problems     scenario.Problems
+}
+
+// Read makes one install of the files. Its error is scenario.Problems.
+func Read(input Input) (*Install, error) {
+	r := &reading{}
+	for _, path := range input.Paths {
+		r.open(path)
+	}
+	if r.problems != nil {
+		return nil, r.problems.Err()
+	}
+	for _, f := range formats {
+		for i := 0; i < len(r.docs); i++ {
+			if f.recognises(r.docs[i]) {
+				f.read(r, r.docs[i])
+			}
+		}
+	}
+	if chosen := r.choose(input); chosen != nil && r.problems == nil {
+		r.finish(chosen, input)
+	}
+	if r.problems != nil {
+		return nil, r.problems.Err()
+	}
+	return &r.Install, nil
+}
+
+// add takes documents in, with the items of a List in its place.
+func (r *reading) add(docs ...*node) {
+	for _, doc := range docs {
+		switch {
+		case doc == nil:
+		case doc.Kind == yamlfile.List:
+			r.add(doc.Items...)
+		case strings.HasSuffix(text(doc, "kind"), "List") && get(doc, "items") != nil:
+			r.add(items(doc, "items")...)
+		default:
+			r.docs = append(r.docs, doc)
+		}
+	}
+}
+
+// find looks a Kubernetes object up. The last of a name wins, as when they are applied in turn.
+func (r *reading) find(kind, name string) *node {
+	for _, doc := range slices.Backward(r.docs) {
+		if text(doc, "kind") == kind && text(doc, "metadata", "name") == name {
+			return doc
+		}
+	}
+	return nil
+}
+
+// choose finds the one install.
+func (r *reading) choose(input Input) *release {
+	r.claimKarpenterValues()
+	switch {
+	case len(r.releases) > 1:
+		r.problem(r.releases[1].at, "this is a second install of the handler, after the one at %s; check one at a time", r.releases[0].at)
+	case len(r.releases) == 1:
+		return r.releases[0]
+	case r.nothingFound != nil && len(r.valuesFiles) == 0:
+		r.problems = append(r.problems, r.nothingFound...)
+	case len(r.valuesFiles) > 0:
+		return r.plainValues()
+	case len(input.Set)+len(input.SetString) > 0:
+		return &release{format: helmFormat, at: Place{File: "--set"}}
+	case r.problems == nil:
+		r.problem(Place{File: input.Paths[0], Line: 1}, "the files hold no install of the handler; "+passInstead)
+	}
+	return nil
+}
+
+const passInstead = "pass its Helm values or manifests, an Argo CD Application, a Flux HelmRelease, " +
+	"the output of terraform show -json, or cdk.out"
+
+func (r *reading) finish(chosen *release, input Input) {
+	r.Format, r.At, r.Pin.Chart, r.Pin.At = chosen.format, chosen.at, chosen.version, chosen.at
+	if chosen.versionAt != (Place{}) {
+		r.Pin.At = chosen.versionAt
+	}
+	if r.Namespace = chosen.namespace; isUnresolved(r.Namespace) {
+		r.Namespace = ""
+		r.assume("The namespace is a placeholder, so the handler goes into kube-system.")
+	}
+	if chosen.workload != nil {
+		r.finishManifests(chosen, input)
+	} else {
+		r.finishValues(chosen, input)
+	}
+	r.connectFeed(chosen)
+}
+
+func (r *reading) problem(at Place, format string, args ...any) {
+	r.problems = append(r.problems, at.Problem(format, args...))
+}
+
+// unreadable takes over the parser's problems, less their excerpts.
+func (r *reading) unreadable(err error, lineOf func(int) int) {
+	problems, _ := errors.AsType[yamlfile.Problems](err)
+	for _, p := range problems {
+		p.Line, p.Excerpt, p.Message = lineOf(p.Line), "", withoutQuotations(p.Message)
+		r.problems = append(r.problems, p)
+	}
+}
+
+func (r *reading) assume(format string, args ...any) {
+	if assumption := fmt.Sprintf(format, args...); !slices.Contains(r.Assumptions, assumption) {
+		r.Assumptions = append(r.Assumptions, assumption)
+	}
+}
