@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/drainlab/drainlab/cmd/drainlab/internal/controlplane"
 	"github.com/drainlab/drainlab/harness/cluster/kind"
+	"github.com/drainlab/drainlab/harness/cluster/local/plane"
 	"github.com/drainlab/drainlab/internal/proc"
 )
 
@@ -13,6 +15,7 @@ import (
 var children = map[string]func(args []string) error{
 	proc.JanitorChild: proc.RunJanitor,
 	kind.DeleteChild:  kind.RunDelete,
+	plane.Child:       controlplane.Run,
 }
 
 func main() {

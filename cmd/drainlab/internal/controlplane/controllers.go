@@ -1,0 +1,112 @@
+package controlplane
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+
+	"k8s.io/client-go/informers"
+	"k8s.io/client-go/rest"
+	"k8s.io/controller-manager/pkg/clientbuilder"
+	controllerhealthz "k8s.io/controller-manager/pkg/healthz"
+	"k8s.io/kubernetes/cmd/kube-controller-manager/app"
+	"k8s.io/kubernetes/cmd/kube-controller-manager/app/options"
+	"k8s.io/kubernetes/cmd/kube-controller-manager/names"
+	"k8s.io/kubernetes/pkg/controller/certificates/rootcacertpublisher"
+)
+
+var controllers = []string{
+	names.DaemonSetController,
+	names.DeploymentController,
+	names.DisruptionController,
+	names.GarbageCollectorController,
+	names.JobController,
+	names.NodeLifecycleController,
+	names.PodGarbageCollectorController,
+	names.ReplicaSetController,
+	names.RootCACertificatePublisherController,
+	names.ServiceAccountController,
+	names.StatefulSetController,
+	names.TaintEvictionController,
+}
+
+// Several of the controllers' defaults exist only as the defaults of their flags.
+var controllerFlags = []string{
+	"--kubeconfig=" + kubeconfigFile,
+	"--root-ca-file=" + servingCertFile,
+	"--secure-port=0",
+	"--leader-elect=false",
+	"--controllers=" + strings.Join(controllers, ","),
+}
+
+// startControllers returns once the controllers act.
+func startControllers(ctx context.Context, admin *rest.Config, fail func(error)) error {
+	shared, built, err := buildControllers(ctx, admin)
+	if err != nil {
+		return fmt.Errorf("controllers: %w", err)
+	}
+	if err := startInformers(ctx, shared.InformerFactory); err != nil {
+		return err
+	}
+	shared.ObjectOrMetadataInformerFactory.Start(ctx.Done())
+	close(shared.InformersStarted)
+	go func() {
+		app.RunControllers(ctx, shared, built, app.ControllerStartJitter, 0)
+		fail(errors.New("the controllers stopped"))
+	}()
+
+	// No pod can start in a namespace until the controllers have put these two in it.
+	core := shared.InformerFactory.Core().V1()
+	return until(ctx, func() bool {
+		for _, namespace := range namespaces {
+			_, noAccount := core.ServiceAccounts().Lister().ServiceAccounts(namespace).Get("default")
+			_, noCA := core.ConfigMaps().Lister().ConfigMaps(namespace).Get(rootcacertpublisher.RootCACertConfigMapName)
+			if noAccount != nil || noCA != nil {
+				return false
+			}
+		}
+		return true
+	})
+}
+
+func buildControllers(ctx context.Context, admin *rest.Config) (shared app.ControllerContext, built []app.Controller, err error) {
+	opts, err := options.NewKubeControllerManagerOptions()
+	if err != nil {
+		return shared, nil, err
+	}
+	known, disabled, aliases := app.KnownControllers(), app.ControllersDisabledByDefault(), app.ControllerAliases()
+	if err := parseFlags(opts.Flags(known, disabled, aliases), controllerFlags); err != nil {
+		return shared, nil, err
+	}
+	config, err := opts.Config(ctx, known, disabled, aliases)
+	if err != nil {
+		return shared, nil, err
+	}
+	clients := clientbuilder.SimpleControllerClientBuilder{ClientConfig: admin}
+	if shared, err = app.CreateControllerContext(ctx, config.Complete(), clients, clients); err != nil {
+		return shared, nil, err
+	}
+	descriptors := app.NewControllerDescriptors()
+	delete(descriptors, names.ServiceAccountTokenController) // It ignores --controllers.
+	built, err = app.BuildControllers(ctx, shared, descriptors, nil, controllerhealthz.NewMutableHealthzHandler())
+	return shared, built, err
+}
+
+// startInformers returns once they are filled, so that their users need not wait.
+func startInformers(ctx context.Context, factory informers.SharedInformerFactory) error {
+	factory.Start(ctx.Done())
+	now := make(chan struct{})
+	close(now)
+	return until(ctx, func() bool { return allTrue(factory.WaitForCacheSync(now)) })
+}
+
+func allTrue(synced map[reflect.Type]bool) bool {
+	for _, ok := range synced {
+		if !ok {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,78 @@
+// Package controlplane runs etcd, the API server, the controller manager and the scheduler in one process.
+//
+// Every run gets a new one, so whatever a run cannot notice is left out to make starting cheap. No
+// timer that decides what the cluster does, or when, is changed.
+package controlplane
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/rest"
+
+	"github.com/drainlab/drainlab/harness/cluster/local/plane"
+)
+
+// Run is the child process. It keeps its files in the folder args[0], writes a plane.Access to standard
+// output once it is ready, and then serves until it is killed.
+func Run(args []string) error {
+	if len(args) != 1 {
+		return errors.New("want a folder")
+	}
+	// Relative names keep etcd's socket under the limit on a socket's path, wherever the folder is.
+	if err := os.Chdir(args[0]); err != nil {
+		return err
+	}
+	rest.SetDefaultWarningHandler(rest.NoWarnings{})
+	ctx, fail := context.WithCancelCause(context.Background())
+	defer fail(nil)
+	access, err := start(ctx, fail)
+	if err == nil {
+		err = json.NewEncoder(os.Stdout).Encode(access)
+	}
+	if err != nil {
+		fail(err)
+	}
+	<-ctx.Done()
+	return context.Cause(ctx)
+}
+
+// start returns once every part acts. A part that stops later calls fail.
+func start(ctx context.Context, fail func(error)) (plane.Access, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return plane.Access{}, err
+	}
+	access, err := writeCredentials(listener.Addr())
+	if err != nil {
+		return access, fmt.Errorf("credentials: %w", err)
+	}
+	if err := startEtcd(fail); err != nil {
+		return access, fmt.Errorf("etcd: %w", err)
+	}
+	if err := startAPIServer(ctx, listener, access, fail); err != nil {
+		return access, fmt.Errorf("API server: %w", err)
+	}
+	if err := bootstrap(ctx, access.Config()); err != nil {
+		return access, fmt.Errorf("bootstrap: %w", err)
+	}
+	var parts errgroup.Group
+	parts.Go(func() error { return startControllers(ctx, access.Config(), fail) })
+	parts.Go(func() error { return startScheduler(ctx, access.Config()) })
+	return access, parts.Wait()
+}
+
+// until waits for done. Kubernetes' own waits look every 100 ms or every second, which would add up to
+// most of a start.
+func until(ctx context.Context, done func() bool) error {
+	return wait.PollUntilContextCancel(ctx, 5*time.Millisecond, true, func(context.Context) (bool, error) {
+		return done(), nil
+	})
+}

@@ -1,0 +1,34 @@
+package controlplane
+
+import (
+	"context"
+	"fmt"
+
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/events"
+	"k8s.io/kubernetes/pkg/scheduler"
+)
+
+// startScheduler returns once the scheduler, with its default profile, takes pods.
+func startScheduler(ctx context.Context, admin *rest.Config) error {
+	client, err := kubernetes.NewForConfig(admin)
+	if err != nil {
+		return err
+	}
+	informers := scheduler.NewInformerFactory(client, 0)
+	// Its events would be one more write for each pod, and say nothing that the pod's conditions do not.
+	noEvents := func(string) events.EventRecorder { return &events.FakeRecorder{} }
+	s, err := scheduler.New(ctx, client, informers, nil, noEvents, scheduler.WithKubeConfig(admin))
+	if err != nil {
+		return fmt.Errorf("scheduler: %w", err)
+	}
+	if err := startInformers(ctx, informers); err != nil {
+		return err
+	}
+	if err := s.WaitForHandlersSync(ctx); err != nil {
+		return err
+	}
+	go s.Run(ctx)
+	return nil
+}

@@ -1,0 +1,132 @@
+// Package local is the cluster that needs no root and no container engine: a real control plane in a
+// child process, and simulated kubelets in this one.
+package local
+
+import (
+	"context"
+	"errors"
+	"os"
+	"runtime"
+	"sync"
+
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+
+	"github.com/drainlab/drainlab/harness/cluster"
+	"github.com/drainlab/drainlab/harness/cluster/local/kubelet"
+	"github.com/drainlab/drainlab/harness/cluster/local/plane"
+	"github.com/drainlab/drainlab/harness/cluster/local/sandbox"
+	"github.com/drainlab/drainlab/internal/proc"
+)
+
+// Config is what a provider works with.
+type Config struct {
+	Janitor *proc.Janitor
+	// HandlerProgram is what pods of cluster.HandlerImage run.
+	HandlerProgram string
+}
+
+// New returns a provider that starts a new cluster for every run.
+func New(config Config) cluster.Provider {
+	return &provider{config: config, starting: make(chan struct{}, runtime.GOMAXPROCS(0))}
+}
+
+type provider struct {
+	config Config
+	// starting holds a token for each control plane that is starting. A start keeps a core busy, so more
+	// at once would only starve the runs under way.
+	starting chan struct{}
+}
+
+func (*provider) Name() string { return "local" }
+
+func (*provider) Parallel() int { return parallel(runtime.GOMAXPROCS(0), memory()) }
+
+func (*provider) Close() error { return nil }
+
+func (p *provider) Open(ctx context.Context, needs cluster.Needs) (cluster.Cluster, error) {
+	select {
+	case p.starting <- struct{}{}:
+		defer func() { <-p.starting }()
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	dir, err := p.config.Janitor.TempDir("local-")
+	if err != nil {
+		return nil, err
+	}
+	c := &localCluster{dir: dir, failed: make(chan error, 1), closing: make(chan struct{})}
+	if err := c.start(ctx, p.config, needs.Reporter); err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
+	return c, nil
+}
+
+type localCluster struct {
+	*kubelet.Kubelets
+	dir       string
+	plane     *plane.Plane
+	failed    chan error
+	closing   chan struct{}
+	closeOnce sync.Once
+}
+
+func (c *localCluster) start(ctx context.Context, config Config, reporter cluster.Reporter) (err error) {
+	if c.plane, err = plane.Start(ctx, config.Janitor, c.dir); err != nil {
+		return err
+	}
+	go func() {
+		<-c.plane.Ended()
+		c.fail(c.plane.Err())
+	}()
+	client, err := kubernetes.NewForConfig(rest.AddUserAgent(c.plane.Access.Config(), "kubelet"))
+	if err != nil {
+		return err
+	}
+	c.Kubelets, err = kubelet.Start(kubelet.Config{
+		Client:   client,
+		Reporter: reporter,
+		Sandbox:  sandbox.Runner{Janitor: config.Janitor, Program: config.HandlerProgram, Dir: c.dir, Client: client},
+		Fail:     c.fail,
+	})
+	return err
+}
+
+// fail keeps the first error, and none that comes of closing.
+func (c *localCluster) fail(err error) {
+	select {
+	case <-c.closing:
+		return
+	default:
+	}
+	select {
+	case c.failed <- err:
+	default:
+	}
+}
+
+// Config leaves the encoding to each client, since custom resources have no protobuf form.
+func (c *localCluster) Config() *rest.Config {
+	config := c.plane.Access.Config()
+	config.ContentType = ""
+	return config
+}
+
+func (*localCluster) HostIP() (listen, dial string) { return sandbox.IP, sandbox.IP }
+
+func (*localCluster) Isolated() bool { return false }
+
+func (c *localCluster) Failed() <-chan error { return c.failed }
+
+func (c *localCluster) Close() error {
+	c.closeOnce.Do(func() {
+		close(c.closing)
+		if c.Kubelets != nil {
+			c.Stop()
+		}
+		if c.plane != nil {
+			c.plane.Stop()
+		}
+	})
+	return os.RemoveAll(c.dir)
+}

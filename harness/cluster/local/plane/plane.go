@@ -1,0 +1,96 @@
+// Package plane starts a control plane as a child process.
+package plane
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os/exec"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+
+	"github.com/drainlab/drainlab/internal/proc"
+)
+
+// Child is the child name under which a drainlab executable runs the control plane.
+const Child = "controlplane"
+
+// startLimit is far more than a start takes on a busy machine.
+const startLimit = 2 * time.Minute
+
+// Access is an administrator's way in. The child writes it to standard output once it is ready.
+type Access struct {
+	Host  string `json:"host"`
+	CA    []byte `json:"ca"`
+	Token string `json:"token"`
+}
+
+// Config is for clients of the built-in APIs, with no rate limit.
+func (a Access) Config() *rest.Config {
+	return &rest.Config{
+		Host:               a.Host,
+		BearerToken:        a.Token,
+		TLSClientConfig:    rest.TLSClientConfig{CAData: a.CA},
+		ContentConfig:      rest.ContentConfig{ContentType: runtime.ContentTypeProtobuf},
+		QPS:                -1,
+		DisableCompression: true,
+	}
+}
+
+// Plane is a running control plane.
+type Plane struct {
+	Access Access
+
+	cmd   *exec.Cmd
+	log   tail
+	ended chan struct{}
+}
+
+// Start returns once the controllers and the scheduler act. The control plane keeps its files in dir.
+func Start(ctx context.Context, janitor *proc.Janitor, dir string) (*Plane, error) {
+	ctx, cancel := context.WithTimeout(ctx, startLimit)
+	defer cancel()
+	p := &Plane{cmd: janitor.Child(Child, dir), ended: make(chan struct{})}
+	p.cmd.Env = []string{}
+	p.cmd.Stderr = &p.log
+	stdout, err := p.cmd.StdoutPipe()
+	if err == nil {
+		err = p.cmd.Start()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("start the control plane: %w", err)
+	}
+	ready := make(chan struct{})
+	go func() {
+		defer close(p.ended)
+		if json.NewDecoder(stdout).Decode(&p.Access) == nil {
+			close(ready)
+		}
+		_ = p.cmd.Wait() // Err tells how it ended.
+	}()
+	select {
+	case <-ready:
+		return p, nil
+	case <-p.ended:
+		return nil, p.Err()
+	case <-ctx.Done():
+		p.Stop()
+		return nil, fmt.Errorf("the control plane is not ready: %w; its log ends:\n%s", context.Cause(ctx), &p.log)
+	}
+}
+
+// Ended is closed once the process is gone.
+func (p *Plane) Ended() <-chan struct{} { return p.ended }
+
+// Err says how the process ended, with the end of its log. Call it only after Ended.
+func (p *Plane) Err() error {
+	return fmt.Errorf("the control plane died (%s); its log ends:\n%s", p.cmd.ProcessState, &p.log)
+}
+
+// Stop kills the process, which holds nothing worth saving, and returns once it is gone.
+func (p *Plane) Stop() {
+	_ = p.cmd.Process.Kill() // It fails only if the process has ended.
+	<-p.ended
+}
