@@ -6,33 +6,36 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"strconv"
 )
+
+const metricsPortEnv = "PROMETHEUS_SERVER_PORT"
 
 // reservePort finds a free port and keeps it free until the handler binds it. Closing a connection leaves
 // the port in TIME_WAIT, where the kernel offers it to nobody but still lets a server ask for it by number.
-func reservePort() (int, error) {
+func reservePort() (string, error) {
 	listener, err := net.Listen("tcp", IP+":0")
 	if err != nil {
-		return 0, err
+		return "", err
 	}
 	defer listener.Close()
 	client, err := net.Dial("tcp", listener.Addr().String())
 	if err != nil {
-		return 0, err
+		return "", err
 	}
 	defer client.Close()
 	server, err := listener.Accept()
 	if err != nil {
-		return 0, err
+		return "", err
 	}
-	return listener.Addr().(*net.TCPAddr).Port, server.Close()
+	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port), server.Close()
 }
 
 var metricsClient = http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
 
 // Metrics fetches the process's metrics page.
 func (p *Process) Metrics(ctx context.Context) ([]byte, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, fmt.Sprintf("http://%s:%d/metrics", IP, p.metricsPort), nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, fmt.Sprintf("http://%s:%s/metrics", IP, p.metricsPort), nil)
 	if err != nil {
 		return nil, err
 	}

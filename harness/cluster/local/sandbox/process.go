@@ -15,11 +15,11 @@ const maxLine = 16 << 10
 // Process is a running container.
 type Process struct {
 	cmd         *exec.Cmd
-	metricsPort int
+	metricsPort string
 	done        chan struct{}
 }
 
-func run(cmd *exec.Cmd, metricsPort int, log func(string)) (*Process, error) {
+func run(cmd *exec.Cmd, metricsPort string, log func(string)) (*Process, error) {
 	output, err := cmd.StdoutPipe()
 	if err != nil {
 		return nil, err

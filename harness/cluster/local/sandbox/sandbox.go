@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -74,11 +73,12 @@ func (r Runner) startIn(ctx context.Context, b box, log func(string)) (*Process,
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 	}
-	metricsPort, err := reservePort()
-	if err != nil {
-		return nil, err
+	// A port that cannot be bound keeps old releases from listening when their metrics are off.
+	if env[metricsPortEnv] != "-1" {
+		if env[metricsPortEnv], err = reservePort(); err != nil {
+			return nil, err
+		}
 	}
-	env["PROMETHEUS_SERVER_PORT"] = strconv.Itoa(metricsPort)
 	env["HOME"] = b.dir
 
 	program, err := filepath.Abs(r.Program)
@@ -90,7 +90,7 @@ func (r Runner) startIn(ctx context.Context, b box, log func(string)) (*Process,
 	for name, value := range env {
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}
-	return run(cmd, metricsPort, log)
+	return run(cmd, env[metricsPortEnv], log)
 }
 
 // under maps a path in the container to its place below dir.
