@@ -147,9 +147,7 @@ func (v *validator) handler() {
 	if len(h.StartOn) > 0 && !v.runsIn(QueueMode) {
 		v.fail("handler.startOn", "startOn applies in queue mode only")
 	}
-	for i, name := range h.StartOn {
-		v.mustJoin(item("handler.startOn", i), v.node(item("handler.startOn", i), name))
-	}
+	v.startOn("handler.startOn", h.StartOn)
 	for name, data := range h.ConfigMaps {
 		path := child("handler.configMaps", name)
 		v.key("handler.configMaps", name, dnsSubdomain)

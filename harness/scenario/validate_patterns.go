@@ -25,8 +25,11 @@ func (v *validator) pattern(path string, p *Pattern) {
 	allowed := patternKeys(info)
 	for _, key := range keysOf(fieldsOf(reflect.TypeFor[Pattern]())) {
 		if key != "event" && !slices.Contains(allowed, key) && v.written(child(path, key)) {
-			v.fail(child(path, key), "a %s event has no %s; it can be matched by %s", p.Event, key, strings.Join(allowed, ", "))
+			v.fail(child(path, key), "%s events have no %s; they can be matched by %s", p.Event, key, strings.Join(allowed, ", "))
 		}
+	}
+	if p.Event == history.Poll || p.Event == history.Call || p.Event == history.Fault {
+		v.aboutNoNode(path, p.Name)
 	}
 	words := v.vocabularyOf(p)
 	if words.names != nil {
@@ -87,7 +90,7 @@ func (v *validator) vocabularyOf(p *Pattern) vocabulary {
 	case history.InstanceState:
 		return vocabulary{names: instanceStates}
 	case history.Notice:
-		values := slices.Concat(enumOf[SpotInterruption]("action"), enumOf[ScheduledMaintenance]("code"), instanceStates)
+		values := slices.Concat(enumOf[SpotInterruption]("action"), enumOf[ScheduledMaintenance]("code"), enumOf[Message]("testNotification"), instanceStates)
 		return vocabulary{names: noticeKinds, values: values, attrs: map[string][]string{"hook": nil}}
 	case history.NoticeFetched:
 		return vocabulary{names: []string{history.SpotInterruption, history.RebalanceRecommendation, history.ScheduledMaintenance, history.Termination}}
@@ -104,12 +107,15 @@ func (v *validator) vocabularyOf(p *Pattern) vocabulary {
 	case history.Tainted, history.Untainted:
 		return vocabulary{attrs: map[string][]string{"effect": enumOf[Taint]("effect")}}
 	case history.PodPlaced:
-		return vocabulary{names: append([]string{"ReplicaSet"}, enumOf[Workload]("kind")...)}
+		// A Deployment's pods are owned by its ReplicaSet, and a mirror pod by its Node.
+		return vocabulary{names: []string{"ReplicaSet", "StatefulSet", "DaemonSet", "Job", "Pod", "Node"}}
 	case history.PodDeleted:
 		return vocabulary{names: routes}
 	case history.KubernetesEvent:
 		return vocabulary{values: []string{"Normal", "Warning"}}
-	case history.Poll, history.Call:
+	case history.Poll:
+		return vocabulary{names: []string{"imds:spot", "imds:rebalance", "imds:maintenance", "imds:lifecycle", "sqs:ReceiveMessage"}}
+	case history.Call:
 		return vocabulary{names: history.Calls}
 	case history.Webhook:
 		return vocabulary{values: []string{"direct", "proxy"}}

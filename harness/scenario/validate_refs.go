@@ -161,8 +161,20 @@ func (v *validator) require(path string, c choice, wanted func(*group) bool, rul
 	}
 }
 
-func (v *validator) mustJoin(path string, c choice) {
-	v.require(path, c, func(g *group) bool { return g.Joins != "otherCluster" && g.Joins != "never" }, "pods start only on instances that join this cluster")
+// startOn resolves a list of nodes and groups on which pods begin.
+func (v *validator) startOn(path string, places []string) {
+	joins := func(g *group) bool { return g.Joins != "otherCluster" && g.Joins != "never" }
+	const rule = "pods start only on instances that join this cluster"
+	for i, place := range places {
+		switch at, g := item(path, i), v.groups[place]; {
+		case g == nil:
+			v.require(at, v.node(at, place), joins, rule)
+		case g.most == 0:
+			v.fail(at, "%s has no nodes at the start", place)
+		default:
+			v.require(at, choice{g: g.most}, joins, rule)
+		}
+	}
 }
 
 // workloadNamed resolves a workload's name. It returns nil after a problem.

@@ -69,8 +69,8 @@ func (v *validator) targeted(path string, step Step, t *Target) {
 			chosen[g] += count
 		}
 	}
-	if len(chosen) > 0 && t.Pick > chosen.size() && t.Group != "" {
-		v.fail(child(path, "pick"), "pick is %d, but %s has at most %d nodes by then", t.Pick, t.Group, chosen.size())
+	if len(chosen) > 0 && t.Pick > chosen.size() {
+		v.fail(child(path, "pick"), "pick is %d, but there are at most %d nodes to choose from", t.Pick, chosen.size())
 	}
 	for g := range chosen {
 		if t.Pick > 0 {
@@ -154,4 +154,17 @@ func (v *validator) fault(path string, f *Fault) {
 		v.forbid(path, "applies only to the effect delay", "delay")
 	}
 	v.node(child(path, "node"), f.Node)
+	v.aboutNoNode(path, f.Call)
+}
+
+// nodelessCalls are those that the history never ties to a node.
+var nodelessCalls = []string{
+	"sqs:ReceiveMessage", "autoscaling:DescribeLifecycleHooks", "autoscaling:DescribeTags",
+	"kubernetes:listNodes", "kubernetes:getDaemonSet", "kubernetes:writeEvent", "webhook", "webhook:post",
+}
+
+func (v *validator) aboutNoNode(path, call string) {
+	if slices.Contains(nodelessCalls, call) {
+		v.forbid(path, "would match nothing, since "+call+" is never about one node", "node", "nodes", "group")
+	}
 }

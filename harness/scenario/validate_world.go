@@ -179,14 +179,7 @@ func (v *validator) workload(path string, w *Workload) {
 	if w.GracePeriod%time.Second != 0 {
 		v.fail(child(path, "gracePeriod"), "gracePeriod must be whole seconds, as in Kubernetes")
 	}
-	for i, place := range w.StartOn {
-		at := item(child(path, "startOn"), i)
-		if g := v.groups[place]; g == nil {
-			v.mustJoin(at, v.node(at, place))
-		} else if v.mustJoin(at, choice{g: g.most}); g.most == 0 {
-			v.fail(at, "%s has no nodes at the start", place)
-		}
-	}
+	v.startOn(child(path, "startOn"), w.StartOn)
 	v.labels(child(path, "nodeSelector"), w.NodeSelector)
 	for key := range w.Annotations {
 		v.key(child(path, "annotations"), key, labelKey)

@@ -22,7 +22,7 @@ func Closest(word string, choices []string) string {
 	if best != "" {
 		return best
 	}
-	return onlyPartial(typed, choices)
+	return shortestPartial(typed, choices)
 }
 
 // Hint ends a message about an unknown word: with the nearest choice, or else with all of them if they are few.
@@ -37,20 +37,16 @@ func Hint(word string, choices []string) string {
 	return "; choose from " + strings.Join(choices, ", ")
 }
 
-// onlyPartial returns the one choice that begins or ends with the word, or that the word begins with.
-func onlyPartial(typed string, choices []string) string {
-	const shortest = 4
+// shortestPartial returns the shortest choice that begins or ends with the word, or that the word begins with.
+func shortestPartial(typed string, choices []string) string {
+	const enough = 4
 	found := ""
 	for _, choice := range choices {
 		meant := fold(choice)
 		partial := strings.HasPrefix(meant, typed) || strings.HasSuffix(meant, typed) || strings.HasPrefix(typed, meant)
-		if !partial || min(len(typed), len(meant)) < shortest {
-			continue
+		if partial && min(len(typed), len(meant)) >= enough && (found == "" || len(choice) < len(found)) {
+			found = choice
 		}
-		if found != "" {
-			return ""
-		}
-		found = choice
 	}
 	return found
 }

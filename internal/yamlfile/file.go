@@ -27,8 +27,8 @@ const (
 	MaxKeys = 1000
 	// MaxPathBytes is the most text in the keys that lead to one value.
 	MaxPathBytes = 1024
-
-	maxRun = 200
+	// MaxRun is the most blank lines in a row, and the most tabs or << on one line.
+	MaxRun = 200
 )
 
 // File is a parsed file.
@@ -99,8 +99,8 @@ func (f *File) checkCharacters() Problems {
 		if blankLines++; len(bytes.TrimSpace(text)) > 0 {
 			blankLines = 0
 		}
-		if blankLines > maxRun || bytes.Count(text, []byte("\t")) > maxRun || bytes.Count(text, []byte("<<")) > maxRun {
-			return Problems{f.Problem(line, 1, "there are more than %d blank lines in a row, or tabs or << on one line", maxRun)}
+		if blankLines > MaxRun || bytes.Count(text, []byte("\t")) > MaxRun || bytes.Count(text, []byte("<<")) > MaxRun {
+			return Problems{f.Problem(line, 1, "there are more than %d blank lines in a row, or tabs or << on one line", MaxRun)}
 		}
 		for column := 1; len(text) > 0; column++ {
 			r, size := utf8.DecodeRune(text)

@@ -9,8 +9,8 @@ import (
 // lineWidth is how long a line may get before its list or mapping is broken up.
 const lineWidth = 100
 
-// Format writes a mapping as a YAML document, with each small list or mapping on one line. A scalar
-// that is Quoted gets quotes only if it needs them to stay the same text.
+// Format writes a mapping as a YAML document, with each small list or mapping on one line. Text gets
+// quotes only if it needs them.
 func Format(doc *Node) []byte {
 	var out strings.Builder
 	writeBlock(&out, doc, "", "")
@@ -56,7 +56,7 @@ func flow(n *Node) string {
 	var parts []string
 	switch n.Kind {
 	case Scalar:
-		if !n.Quoted || safe.MatchString(n.Text) && resolve(n.Text) == n.Text {
+		if _, isText := n.Value().(string); !isText || safe.MatchString(n.Text) && resolve(n.Text) == n.Text {
 			return n.Text
 		}
 		// Go's escapes are a subset of YAML's, once no lone byte is left to become \xNN.

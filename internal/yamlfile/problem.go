@@ -34,11 +34,15 @@ func (p Problem) Error() string {
 // Problems is everything wrong with some files.
 type Problems []Problem
 
-// Error gives one problem after another.
+// Error gives one problem after another. Past a thousand, which no person's file has, it only counts them.
 func (ps Problems) Error() string {
-	texts := make([]string, len(ps))
-	for i, p := range ps {
-		texts[i] = p.Error()
+	const most = 1000
+	var texts []string
+	for _, p := range ps[:min(most, len(ps))] {
+		texts = append(texts, p.Error())
+	}
+	if len(ps) > most {
+		texts = append(texts, fmt.Sprintf("and %d more problems", len(ps)-most))
 	}
 	return strings.Join(texts, "\n")
 }
