@@ -1,0 +1,84 @@
+package harness_test
+
+import (
+	"cmp"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/drainlab/drainlab/harness/check"
+	"github.com/drainlab/drainlab/internal/testbin"
+)
+
+// report is report.json as an outside script would read it.
+type report struct {
+	Results []struct {
+		Name, Mode string
+		Verdict    check.Verdict
+		Checks     []check.Result
+	}
+}
+
+// run plays scenarios with the real handler: on the local cluster, or on DRAINLAB_TEST_CLUSTER.
+func run(t *testing.T, wantExit int, args ...string) report {
+	t.Helper()
+	out := filepath.Join(t.TempDir(), "out")
+	command := exec.Command(testbin.Path(t), append([]string{"run", "--out", out, "--cluster", cmp.Or(os.Getenv("DRAINLAB_TEST_CLUSTER"), "local")}, args...)...)
+	output, _ := command.CombinedOutput()
+	t.Logf("%s", output)
+	if got := command.ProcessState.ExitCode(); got != wantExit {
+		t.Errorf("exit code %d, want %d", got, wantExit)
+	}
+	var written report
+	text, err := os.ReadFile(filepath.Join(out, "report.json"))
+	if err = cmp.Or(err, json.Unmarshal(text, &written)); err != nil {
+		t.Fatal(err)
+	}
+	return written
+}
+
+func TestTheExamplePassesInBothModes(t *testing.T) {
+	results := run(t, 0, "spot-drains-only-its-node").Results
+	if len(results) != 2 {
+		t.Fatalf("got %d runs, want one for each mode", len(results))
+	}
+	for _, result := range results {
+		if result.Verdict != check.Pass {
+			t.Errorf("%s mode: %s", result.Mode, result.Verdict)
+		}
+	}
+}
+
+func TestEachCheckFailsForTheRightReason(t *testing.T) {
+	// For each scenario, the checks that must fail and what they must say. No other may fail.
+	want := map[string]map[string]string{
+		"cordon-only":              {"drained": "cordonOnly is on", "evictedGracefully": "when its instance went down"},
+		"grace-cut-short":          {"evictedGracefully": "5s of its 30s grace period"},
+		"budget-allows-nothing":    {"drained": "disruption budget", "evictedGracefully": "disruption budget", "available": "fell to 0"},
+		"ignores-sigterm":          {"evictedGracefully": "SIGKILL"},
+		"flat-selector":            {"handlerRunsOn": "also runs on steady-0"},
+		"selector-matches-nothing": {"cordoned": "still schedulable", "keepsPolling": "no handler pod ever ran"},
+		"no-execute-taint":         {"evictedGracefully": "NoExecute", "noBudgetBypass": "budget of web"},
+		"crash-at-start":           {"noCrash": "code 1"},
+		"wrong-expectations": {
+			"cordoned": "late", "untouched": "cordoned spot-0", "notEvicted": "the handler evicted",
+			"happens": "never happened", "never": "sigterm happened", "order": "before evicted",
+		},
+	}
+	judged := map[string]bool{}
+	for _, result := range run(t, 1, "testdata/failing").Results {
+		judged[result.Name] = true
+		for _, c := range result.Checks {
+			reason, mustFail := want[result.Name][c.Name]
+			if mustFail != (c.Verdict == check.Fail) || !strings.Contains(c.Message, reason) {
+				t.Errorf("%s (%s): %s is %s: %s", result.Name, result.Mode, c.Name, c.Verdict, c.Message)
+			}
+		}
+	}
+	if len(judged) != len(want) {
+		t.Errorf("judged %v, want %d scenarios", judged, len(want))
+	}
+}

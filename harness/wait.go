@@ -1,0 +1,63 @@
+package harness
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/drainlab/drainlab/harness/check"
+	"github.com/drainlab/drainlab/harness/history"
+)
+
+// until asks what there is to wait for whenever the history grows, until the answer is nothing.
+func (w *world) until(ctx context.Context, ask func(events []history.Event, now time.Duration) (check.Wait, error)) error {
+	const leastPause = 15 * time.Millisecond
+	for {
+		now := w.recorder.Now()
+		events, grown := w.recorder.Watch()
+		wait, err := ask(events, now)
+		if err != nil || wait == (check.Wait{}) {
+			return err
+		}
+		w.progress("waiting for " + wait.For)
+		// On a long history, asking must not take the CPU from what is being timed.
+		pause := max(leastPause, 10*(w.recorder.Now()-now))
+		due := time.NewTimer(wait.Until - w.recorder.Now())
+		select {
+		case <-grown:
+			err = sleep(ctx, min(pause, wait.Until-w.recorder.Now()))
+		case <-due.C:
+		case <-ctx.Done():
+			err = ctx.Err()
+		}
+		due.Stop()
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// untilNone waits until obstacle returns "", and fails with the last obstacle once patience runs out.
+// It also looks now and then with no event to prompt it, since controllers' statuses are not in the history.
+func (w *world) untilNone(ctx context.Context, patience time.Duration, obstacle func() (string, error)) error {
+	const lookAgain = 100 * time.Millisecond
+	giveUp := w.recorder.Now() + patience
+	return w.until(ctx, func(_ []history.Event, now time.Duration) (check.Wait, error) {
+		what, err := obstacle()
+		switch {
+		case err != nil || what == "":
+			return check.Wait{}, err
+		case now > giveUp:
+			return check.Wait{}, fmt.Errorf("gave up after %s waiting for %s", patience, what)
+		}
+		return check.Wait{For: what, Until: w.recorder.Now() + lookAgain}, nil
+	})
+}
+
+// awaitEnd waits until the checks say that the run is over.
+func (w *world) awaitEnd(ctx context.Context) error {
+	var ending check.Ending
+	return w.until(ctx, func(events []history.Event, now time.Duration) (check.Wait, error) {
+		return ending.Wait(w.Scenario, events, now), nil
+	})
+}
