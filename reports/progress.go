@@ -56,11 +56,12 @@ func NewProgress(w io.Writer) *Progress {
 	return &Progress{w: w, screen: terminal(w), style: styleFor(w), tally: Tally{}}
 }
 
-// Preparing shows slow work that the runs wait for, such as a first build. The next news ends it.
+// Preparing shows slow work that the runs wait for, such as a first build. Before Begin it
+// stays on show until the next.
 func (p *Progress) Preparing(what string) {
 	p.update(func() []string {
-		if p.screen == nil {
-			return []string{Harmless(what)}
+		if p.screen == nil || p.planned > 0 {
+			return []string{p.style.paint(dim, what)}
 		}
 		lines := p.prepared()
 		p.active = append(p.active, activity{phase: what, began: time.Now()})
@@ -97,7 +98,7 @@ func (p *Progress) Phase(title, phase string) {
 		} else {
 			p.active = append(p.active, activity{title, phase, time.Now()})
 		}
-		return p.prepared()
+		return nil
 	})
 }
 

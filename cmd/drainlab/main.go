@@ -8,6 +8,7 @@ import (
 	"github.com/drainlab/drainlab/cmd/drainlab/internal/controlplane"
 	"github.com/drainlab/drainlab/harness/cluster/kind"
 	"github.com/drainlab/drainlab/harness/cluster/local/plane"
+	"github.com/drainlab/drainlab/internal/cli"
 	"github.com/drainlab/drainlab/internal/proc"
 )
 
@@ -21,8 +22,7 @@ var children = map[string]func(args []string) error{
 func main() {
 	args := os.Args[1:]
 	if len(args) < 2 || args[0] != proc.ChildCommand || children[args[1]] == nil {
-		fmt.Fprintln(os.Stderr, "drainlab: unknown command")
-		os.Exit(2)
+		os.Exit(cli.Main(args, os.Stdout, os.Stderr))
 	}
 	if err := children[args[1]](args[2:]); err != nil {
 		fmt.Fprintf(os.Stderr, "drainlab %s: %v\n", args[1], err)

@@ -1,0 +1,36 @@
+export CGO_ENABLED = 0
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
+HOST = $(shell go env GOHOSTOS)/$(shell go env GOHOSTARCH)
+RELEASE_PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+# A list of OS/ARCH, or "release" for the four above.
+PLATFORMS ?= $(HOST)
+
+GO_BUILD = go build -buildvcs=false -ldflags '-s -w -X github.com/drainlab/drainlab/harness/suite.version=$(VERSION)'
+
+.PHONY: build test lint dist
+
+build:
+	$(GO_BUILD) -o bin/drainlab ./cmd/drainlab
+
+# The first run also compiles the handler, which takes minutes on a small machine.
+test: build
+	DRAINLAB_BIN='$(CURDIR)/bin/drainlab' go tool gotestsum -- -timeout 30m ./...
+
+lint:
+	golangci-lint run
+
+dist: build
+	rm -rf dist
+	mkdir -p dist/stage/completions
+	cp LICENSE README.md dist/stage
+	bin/drainlab completion bash > dist/stage/completions/drainlab.bash
+	bin/drainlab completion zsh > dist/stage/completions/_drainlab
+	bin/drainlab completion fish > dist/stage/completions/drainlab.fish
+	set -e; for platform in $(PLATFORMS:release=$(RELEASE_PLATFORMS)); do \
+		os=$${platform%/*} arch=$${platform#*/}; \
+		GOOS=$$os GOARCH=$$arch $(GO_BUILD) -o dist/stage/drainlab ./cmd/drainlab; \
+		COPYFILE_DISABLE=1 tar -czf "dist/drainlab_$(or $(VERSION),devel)_$${os}_$$arch.tar.gz" -C dist/stage drainlab LICENSE README.md completions; \
+	done
+	rm -r dist/stage
+	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) *.tar.gz > checksums.txt

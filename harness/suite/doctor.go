@@ -1,0 +1,60 @@
+package suite
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strings"
+
+	"github.com/drainlab/drainlab/harness/cluster/kind"
+	"github.com/drainlab/drainlab/internal/gobuild"
+	"github.com/drainlab/drainlab/internal/proc"
+)
+
+// Need is something that runs need of the machine.
+type Need struct {
+	Name, Found string
+	// Err says why the need is not met.
+	Err error
+	// Optional needs are those of a cluster that was not asked about.
+	Optional bool
+}
+
+// Diagnose looks for what runs on the cluster need. It builds and starts nothing.
+func Diagnose(ctx context.Context, cluster string) []Need {
+	goVersion, goErr := gobuild.Go(ctx, os.TempDir(), nil, "version")
+	cache, cacheErr := gobuild.CacheDir()
+	if cacheErr == nil {
+		cacheErr = tryWriting(cache)
+	}
+	engine, engineErr := kind.Available(ctx)
+	return []Need{
+		{Name: "Go, to build the handler", Found: strings.TrimSpace(string(goVersion)), Err: goErr},
+		{Name: "a cache folder", Found: cache, Err: cacheErr},
+		{Name: "a temporary folder", Found: os.TempDir(), Err: tryWriting(os.TempDir())},
+		{Name: "a container engine, for kind", Found: engine, Err: engineErr, Optional: cluster != Kind},
+	}
+}
+
+func tryWriting(dir string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(dir, "doctor")
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString("a full disk still takes an empty file")
+	return errors.Join(err, file.Close(), os.Remove(file.Name()))
+}
+
+// Clean removes the clusters and folders that this user's dead drainlab processes left, and lists them.
+func Clean(ctx context.Context) ([]string, error) {
+	var clusters []string
+	var kindErr error
+	if _, err := kind.Available(ctx); err == nil {
+		clusters, kindErr = kind.Sweep(ctx)
+	}
+	folders, procErr := proc.Sweep()
+	return append(clusters, folders...), errors.Join(kindErr, procErr)
+}

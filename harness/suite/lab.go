@@ -1,0 +1,191 @@
+package suite
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/drainlab/drainlab/harness"
+	"github.com/drainlab/drainlab/harness/cluster"
+	"github.com/drainlab/drainlab/harness/cluster/kind"
+	"github.com/drainlab/drainlab/harness/cluster/local"
+	"github.com/drainlab/drainlab/harness/handler"
+	"github.com/drainlab/drainlab/internal/proc"
+	"github.com/drainlab/drainlab/reports"
+)
+
+// The clusters.
+const (
+	Local = "local"
+	Kind  = "kind"
+)
+
+// Clusters lists the choices for Config.Cluster.
+var Clusters = []string{Local, Kind}
+
+// Config says what a Lab tests, and where.
+type Config struct {
+	// Executable is a drainlab program, from which clusters are started. The default is this process's.
+	Executable string
+	// Command is the first word of the commands that repeat runs. The default is drainlab.
+	Command string
+	// Cluster is Local, the default, or Kind.
+	Cluster string
+	// NodeImage is for Kind.
+	NodeImage string
+	Source    handler.Source
+	// Strict makes known defects fail.
+	Strict bool
+	// Progress may be nil.
+	Progress *reports.Progress
+}
+
+// Lab holds one build of the handler and one provider of clusters, for any number of runs. It is safe
+// for concurrent use, and makes runs wait until the machine has room for them.
+type Lab struct {
+	config Config
+	build  *handler.Build
+
+	starting sync.Mutex
+	janitor  *proc.Janitor
+	provider cluster.Provider
+	parallel int
+	room     *semaphore.Weighted
+}
+
+// Open finds the handler and its chart, which may mean a download. It builds and starts nothing.
+func Open(ctx context.Context, config Config) (*Lab, error) {
+	config.Cluster = cmp.Or(config.Cluster, Local)
+	if !slices.Contains(Clusters, config.Cluster) {
+		return nil, inputErrorf("there is no cluster %q; the choices are %s and %s", config.Cluster, Local, Kind)
+	}
+	if config.Cluster != Kind {
+		config.NodeImage = ""
+	}
+	if config.Progress == nil {
+		config.Progress = reports.NewProgress(io.Discard)
+	}
+	if config.Executable == "" {
+		var err error
+		if config.Executable, err = os.Executable(); err != nil {
+			return nil, err
+		}
+	}
+	build, err := handler.Get(ctx, config.Source, config.Progress.Preparing)
+	if err != nil {
+		return nil, err
+	}
+	return &Lab{config: config, build: build}, nil
+}
+
+// Build is the handler under test.
+func (l *Lab) Build() *handler.Build { return l.build }
+
+// Tested identifies the lab in a report. The Kubernetes version is known only from a run.
+func (l *Lab) Tested(seed uint64) reports.Tested {
+	return reports.Tested{
+		Drainlab: Version(), Cluster: l.config.Cluster, NodeImage: l.config.NodeImage, Seed: seed,
+		Handler: reports.Handler{Flag: l.config.Source.Handler, Source: l.build.Source, Version: l.build.Version, Digest: l.build.Digest},
+		Chart:   reports.Chart{Flag: l.config.Source.Chart, Version: l.build.ChartVersion},
+	}
+}
+
+// Start builds the handler and readies the clusters, unless it has done so already. It returns how many
+// runs the machine has room for.
+func (l *Lab) Start(ctx context.Context) (parallel int, err error) {
+	l.starting.Lock()
+	defer l.starting.Unlock()
+	if l.janitor == nil {
+		if l.janitor, err = proc.Start(l.config.Executable); err != nil {
+			return 0, err
+		}
+	}
+	if l.provider == nil {
+		provider, err := l.newProvider(ctx)
+		if err != nil {
+			return 0, err
+		}
+		l.provider, l.parallel = provider, provider.Parallel()
+		l.room = semaphore.NewWeighted(int64(l.parallel))
+	}
+	return l.parallel, nil
+}
+
+func (l *Lab) newProvider(ctx context.Context) (cluster.Provider, error) {
+	if l.config.Cluster == Local {
+		program, err := l.build.Program(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return local.New(local.Config{Janitor: l.janitor, HandlerProgram: program}), nil
+	}
+	// Asked first, so that nobody waits for a build that has nowhere to run.
+	if _, err := kind.Available(ctx); err != nil {
+		return nil, err
+	}
+	image, err := l.build.Image(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return kind.New(ctx, kind.Config{Janitor: l.janitor, NodeImage: l.config.NodeImage, HandlerImage: image, Progress: l.config.Progress.Preparing})
+}
+
+// Run makes one run and judges it. Whatever goes wrong is in the result: a run that ctx cuts short is
+// inconclusive, unless a check has failed by then.
+func (l *Lab) Run(ctx context.Context, run Run) *Outcome {
+	outcome := l.newOutcome(run)
+	parallel, err := l.Start(ctx)
+	if err != nil {
+		return outcome.notRun(ctx, err)
+	}
+	install, err := l.render(run)
+	if err != nil {
+		return outcome.notRun(ctx, err)
+	}
+	share := int64(1)
+	if run.Alone {
+		share = int64(parallel)
+	}
+	if err := l.room.Acquire(ctx, share); err != nil {
+		return outcome.notRun(ctx, err)
+	}
+	defer l.room.Release(share)
+
+	began := time.Now()
+	spec := harness.Spec{
+		Scenario: run.Scenario, Mode: run.Mode, Install: install, HandlerVersion: l.build.Version,
+		Provider: l.provider, Janitor: l.janitor, Seed: run.ownSeed(), Repeat: run.Repeat, Progress: run.Progress,
+	}
+	if run.Inspect != nil {
+		spec.Inspect = func(ctx context.Context, live harness.Live) {
+			run.Inspect(ctx, live, outcome.judge(ctx, live.Events, time.Since(began)))
+		}
+	}
+	events, err := harness.Run(ctx, spec)
+	if err != nil {
+		return outcome.notRun(ctx, err)
+	}
+	if outcome.Events != nil {
+		return outcome // It was judged for Inspect, and the time that took is not the run's.
+	}
+	return outcome.judge(ctx, events, time.Since(began))
+}
+
+// Close ends the clusters, and whatever else the lab started. Call it once every run has returned.
+func (l *Lab) Close() error {
+	var errs []error
+	if l.provider != nil {
+		errs = append(errs, l.provider.Close())
+	}
+	if l.janitor != nil {
+		errs = append(errs, l.janitor.Close())
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,72 @@
+package suite
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/drainlab/drainlab/harness/fleet"
+	"github.com/drainlab/drainlab/harness/handler"
+	"github.com/drainlab/drainlab/harness/scenario"
+	"github.com/drainlab/drainlab/scenarios"
+)
+
+// ValidateSelection returns the selected scenarios if nothing is wrong with any. It checks Helm values
+// only if source names a handler or a chart, since that may mean a download.
+func ValidateSelection(ctx context.Context, selection scenarios.Selection, source handler.Source) ([]*scenario.Scenario, error) {
+	selected, err := scenarios.Select(selection)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := NewPlan(selected, PlanOptions{})
+	if err != nil {
+		return nil, err
+	}
+	if source == (handler.Source{}) {
+		err = validate(plan.Runs, func(Run) error { return nil })
+	} else {
+		var lab *Lab
+		if lab, err = Open(ctx, Config{Source: source}); err == nil {
+			err = lab.Validate(plan.Runs)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return selected, nil
+}
+
+// Validate finds all that is wrong with the runs' scenarios, their Helm values included.
+func (l *Lab) Validate(runs []Run) error {
+	return validate(runs, func(run Run) error {
+		_, err := l.render(run)
+		return err
+	})
+}
+
+func validate(runs []Run, render func(Run) error) error {
+	var problems scenario.Problems
+	seen := map[string]bool{}
+	for _, run := range runs {
+		name := run.result().Case()
+		if seen[name] {
+			continue
+		}
+		seen[name] = true
+		problems = append(problems, fleet.Validate(run.Scenario)...)
+		err := render(run)
+		if more, ok := errors.AsType[scenario.Problems](err); ok {
+			problems = append(problems, more...)
+		} else if err != nil {
+			return fmt.Errorf("%s: %w", run.Title(), err)
+		}
+	}
+	return problems.Err()
+}
+
+func (l *Lab) render(run Run) (*handler.Install, error) {
+	if run.Mode == scenario.None {
+		return nil, nil
+	}
+	return handler.Render(l.build, run.Scenario, run.Mode)
+}

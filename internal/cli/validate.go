@@ -1,0 +1,36 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/drainlab/drainlab/harness/handler"
+	"github.com/drainlab/drainlab/harness/suite"
+	"github.com/drainlab/drainlab/scenarios"
+)
+
+func validateCommand(a *app) *cobra.Command {
+	var selection scenarios.Selection
+	var source handler.Source
+	cmd := &cobra.Command{
+		Use:   "validate [PATH...]",
+		Short: "Find every mistake in scenario files, without running them",
+		Long: `Find every mistake in scenario files, without running them.
+
+Helm values can be checked only against a chart. With --handler or --chart they are, as run
+always does; that may download the chart, but builds nothing.`,
+		Run: a.do(func(ctx context.Context, args []string) (int, error) {
+			selected, err := suite.ValidateSelection(ctx, orEverything(selection, args), source)
+			for _, s := range selected {
+				fmt.Fprintf(a.stdout, "%s: valid\n", cell(s.Source.File))
+			}
+			return 0, err
+		}),
+	}
+	selectionFlags(cmd, &selection)
+	sourceFlags(cmd, &source)
+	cmd.Flag("handler").Usage = "check Helm values against the chart of this `build`, such as " + handler.DefaultVersion
+	return cmd
+}

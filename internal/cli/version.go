@@ -1,0 +1,23 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/drainlab/drainlab/harness/handler"
+	"github.com/drainlab/drainlab/harness/suite"
+)
+
+func versionCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "version",
+		Short: "Print drainlab's version, and the handler that it tests by default",
+		Args:  cobra.NoArgs,
+		Run: a.do(func(context.Context, []string) (int, error) {
+			_, err := fmt.Fprintf(a.stdout, "drainlab %s\ndefault handler %s\n", suite.Version(), handler.DefaultVersion)
+			return 0, err
+		}),
+	}
+}
