@@ -185,9 +185,9 @@ func isBareVerb(t reflect.Type) bool {
 	return t == reflect.TypeFor[KillHandler]() || t == reflect.TypeFor[NoticesHandled]()
 }
 
-// nullMeansAbsent is true of a section whose entries may all have been commented out.
+// nullMeansAbsent is true of text that may be empty, and of a section whose entries may all be commented out.
 func (f field) nullMeansAbsent() bool {
-	return !isScalar(f.typ) && f.typ.Kind() != reflect.Pointer && f.leastEntries() == 0
+	return f.blankOK || !isScalar(f.typ) && f.typ.Kind() != reflect.Pointer && f.leastEntries() == 0
 }
 
 // mappingAdvice shows what to write in place of a node that should have been a mapping.

@@ -58,7 +58,7 @@ func TestEachSlipGivesOneProblem(t *testing.T) {
 }
 
 var goodSections = []string{
-	"handler: ;; queue: ;; labels: ;; expect:",
+	"description: ;; handler: ;; queue: ;; labels: ;; expect:",
 	"handler: {mode: queue, startOn: [spot, steady-0], values: }",
 	"nodeGroups: [{name: a-1, count: 5000}] ;; steps: [cordon: {node: a-1-4999}]",
 	"nodeGroups: [{name: a, count: 0}] ;; steps: [scaleOut: {group: a, count: 2}, cordon: {node: a-1}]",

@@ -116,8 +116,12 @@ func (v *validator) pools() {
 	}
 	for i, object := range v.s.Karpenter.Resources {
 		name, isPool := poolName(object)
-		path := child(item("karpenter.resources", i), "metadata.name")
-		if isPool && name == "" {
+		entry := item("karpenter.resources", i)
+		if kind, _ := object["kind"].(string); !isPool && suggest.Closest(kind, poolKinds) != "" {
+			v.among(child(entry, "kind"), "kind", kind, poolKinds)
+			isPool = true
+		}
+		if path := child(entry, "metadata.name"); isPool && name == "" {
 			v.fail(path, "a %s needs text for its metadata.name", object["kind"])
 		} else if isPool {
 			v.addGroup(path, &group{NodeGroup: NodeGroup{Name: name, Type: pool}, most: unbounded})

@@ -3,7 +3,6 @@ package yamlfile
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/goccy/go-yaml/token"
 )
@@ -104,32 +103,6 @@ func (o *outline) step(tk *token.Token) (*token.Token, string) {
 	return nil, ""
 }
 
-// misread describes a token that is invalid, or that the scanner or the parser would get wrong.
-func (o *outline) misread(tk *token.Token) string {
-	plain := tk.Indicator == token.NotIndicator
-	switch {
-	case o.top().bracket == nil && tk.Type != token.SequenceStartType && tk.Type != token.MappingStartType && o.indentedByTab(tk):
-		return "this line is indented with a tab; YAML needs spaces"
-	case tk.Type == token.InvalidType:
-		return "not valid YAML: " + tk.Error
-	case tk.Type == token.MappingKeyType || tk.Type == token.DirectiveType:
-		return fmt.Sprintf("text that begins with %s needs quotes", tk.Value)
-	case (plain || tk.Type == token.DoubleQuoteType) && strings.Contains(strings.TrimSpace(tk.Origin), "\t"):
-		return `this text holds a tab; indent with spaces, and write a tab as \t in double quotes`
-	}
-	return ""
-}
-
-// indentedByTab is true of the first token on a line whose indentation holds a tab.
-func (o *outline) indentedByTab(tk *token.Token) bool {
-	lines, line := o.file.lines(), tk.Position.Line
-	if line == o.previous().Position.Line || line < 1 || line > len(lines) {
-		return false
-	}
-	first := slices.IndexFunc(lines[line-1], func(r rune) bool { return r != ' ' })
-	return first >= 0 && lines[line-1][first] == '\t'
-}
-
 // endsEntry reports that the token cannot be the value of the awaiting dash or colon.
 func (o *outline) endsEntry(tk *token.Token) bool {
 	top := o.top()
@@ -173,8 +146,8 @@ func (o *outline) stepInBrackets(tk *token.Token) (*token.Token, string) {
 	case tk.Type == token.MappingValueType && !top.keyed:
 		top.keyed = true
 		o.addKey(tk)
-	case tk.Type == token.MappingValueType || tk.Indicator == token.NotIndicator && strings.Contains(tk.Value+" ", ": "):
-		return tk, "a comma or a closing bracket is missing, or text that holds \": \" needs quotes"
+	case tk.Type == token.MappingValueType:
+		return tk, missingComma
 	}
 	return nil, ""
 }

@@ -46,9 +46,11 @@ func tokenize(text []byte) token.Tokens {
 	}
 	var s scanner.Scanner
 	s.Init(string(runes))
-	tokens, _ := s.Scan() // an error is also the last token
-	for _, tk := range tokens {
+	scanned, _ := s.Scan() // an error is also the last token
+	var tokens token.Tokens
+	for _, tk := range scanned {
 		tk.Value = strings.ReplaceAll(tk.Value, string(colonMask), ":")
+		tokens.Add(tk)
 	}
 	return tokens
 }
@@ -59,7 +61,7 @@ func splitDocuments(all token.Tokens) []token.Tokens {
 	directiveLine := 0
 	for _, tk := range all {
 		switch {
-		case tk.Type == token.DirectiveType && tk.Position.Column == 1 && docs[len(docs)-1] == nil:
+		case tk.Type == token.DirectiveType && tk.Position.Column == 1 && tk.Next != nil && (tk.Next.Value == "YAML" || tk.Next.Value == "TAG"):
 			directiveLine = tk.Position.Line
 		case tk.Type == token.DocumentHeaderType || tk.Type == token.DocumentEndType:
 			docs = append(docs, nil)
