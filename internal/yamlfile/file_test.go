@@ -164,7 +164,7 @@ func TestBadFilesNameTheirCause(t *testing.T) {
 		"a: \"b\tc\"\nd: 1\n":        "1:4: this text holds a tab",
 		"a: b\tc\n":                  "1:4: this text holds a tab",
 		"a: {b: c d: e}\n":           "1:8: a comma or a closing bracket is missing",
-		"a: b\n  - c: d\n":           "1:4: this text runs on",
+		"a: b\n  - c: d\n":           "1:2: this text runs on",
 		"a:\n\u00a0\u00a0b: 1\n":     "2:1: a no-break space",
 		"a:\u00a01\nb: 2\n":          "1:1: a no-break space",
 		"```yaml\na: 1\n```\n":       "1:1: this is a Markdown fence",

@@ -9,7 +9,10 @@ import (
 	"github.com/goccy/go-yaml/token"
 )
 
-const missingComma = `a comma or a closing bracket is missing, or text that holds ": " needs quotes`
+const (
+	missingComma = `a comma or a closing bracket is missing, or text that holds ": " needs quotes`
+	runsOn       = "this text runs on into the lines below, which are indented too far"
+)
 
 var (
 	// swallowedKey finds a key that the scanner ran into the text before it.
@@ -40,7 +43,7 @@ func (o *outline) misread(tk *token.Token) string {
 	case swallowedKey.MatchString(tk.Value) && inBrackets:
 		return missingComma
 	case swallowedKey.MatchString(tk.Value):
-		return "this text runs on into the lines below, which are indented too far"
+		return runsOn
 	}
 	return ""
 }

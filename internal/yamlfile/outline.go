@@ -1,6 +1,7 @@
 package yamlfile
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -69,7 +70,9 @@ func (o *outline) isVerbatim() bool {
 
 // step takes in one token. It returns a message, and the token that it is about, if there is a problem.
 func (o *outline) step(tk *token.Token) (*token.Token, string) {
-	if message := o.misread(tk); message != "" {
+	if message := o.misread(tk); message == runsOn {
+		return cmp.Or(o.awaiting, tk), message // the scanner loses the place where such text begins
+	} else if message != "" {
 		return tk, message
 	}
 	if o.awaiting != nil && o.endsEntry(tk) {
