@@ -35,7 +35,10 @@ func (p *Proxy) RoundTrip(request *http.Request) (*http.Response, error) {
 	sent := time.Now()
 	// A caller that dies in mid-write has still written, and only the answer tells us so.
 	response, object, err := exchange(upstream, request.WithContext(context.WithoutCancel(request.Context())))
-	p.config.Recorder.RecordStall("controlPlane", time.Since(sent))
+	// Evictions that race for one budget are made to wait half a second each, on an idle API server too.
+	if c.name != evictPod {
+		p.config.Recorder.RecordStall("controlPlane", time.Since(sent))
+	}
 	if write != nil {
 		version := ""
 		if node, ok := object.(*corev1.Node); ok {

@@ -1,0 +1,18 @@
+version: 1
+name: local-data-can-block-the-drain
+description: With deleteLocalData off, a pod with an emptyDir stops the drain before any eviction.
+labels: [core, eviction]
+handler:
+  mode: queue
+  values: {deleteLocalData: false}
+nodeGroups:
+  - {name: spot, count: 2}
+workloads:
+  - {name: cache, startOn: [spot-0], emptyDir: true}
+steps:
+  - spotInterruption: {node: spot-0}
+expect:
+  - cordoned: {node: spot-0, within: 5s}
+  - notEvicted: {workload: cache}
+  - never: {event: messageDeleted}
+timeout: 3s

@@ -1,0 +1,21 @@
+version: 1
+name: failed-completion-is-tried-again
+description: A hook whose completion fails past the SDK's retries is completed when its message comes back.
+labels: [extended, faults, hooks]
+handler:
+  mode: queue
+  values: {sqsMsgVisibilityTimeoutSec: 3}
+nodeGroups:
+  - {name: pool, terminateHook: {}}
+steps:
+  - fault: {call: "autoscaling:CompleteLifecycleAction", effect: serverError, times: 4}
+  - scaleIn: {node: pool-0}
+  - await: {happens: {event: fault, times: 4}}
+expect:
+  - happens: {event: hookCompleted, node: pool-0}
+    id: completed
+knownDefects:
+  - check: completed
+    observed: never happened
+    why: The event stays stored as handled, so its redeliveries are ignored.
+timeout: 12s

@@ -1,0 +1,21 @@
+version: 1
+name: failed-delete-is-tried-again
+description: A message whose deletion fails past the SDK's retries is deleted when it comes back.
+labels: [extended, faults, messages]
+handler:
+  mode: queue
+  values: {sqsMsgVisibilityTimeoutSec: 3}
+nodeGroups:
+  - {name: spot}
+steps:
+  - fault: {call: "sqs:DeleteMessage", effect: serverError, times: 4}
+  - spotInterruption: {node: spot-0}
+  - await: {happens: {event: fault, times: 4}}
+expect:
+  - happens: {event: messageDeleted, node: spot-0}
+    id: deleted
+knownDefects:
+  - check: deleted
+    observed: never happened
+    why: The event stays stored as handled, so its redeliveries are ignored.
+timeout: 12s

@@ -1,0 +1,19 @@
+version: 1
+name: lagging-ec2-loses-no-notice
+description: A notice for an instance that DescribeInstances does not list yet is kept, and acted on when it comes back.
+labels: [extended, faults, messages]
+handler:
+  mode: queue
+  values: {sqsMsgVisibilityTimeoutSec: 3}
+nodeGroups:
+  - {name: spot}
+steps:
+  - fault: {call: "ec2:DescribeInstances", effect: notFound, times: 1}
+  - spotInterruption: {node: spot-0}
+expect:
+  - happens: {event: fault}
+timeout: 12s
+knownDefects:
+  - check: noEarlyDelete
+    observed: not cordoned
+    why: The handler takes InvalidInstanceID.NotFound as final, although EC2 is only eventually consistent.

@@ -1,0 +1,16 @@
+version: 1
+name: cancellation-leaves-a-doomed-node-closed
+description: Cancelled maintenance does not uncordon a node that also has a spot notice.
+labels: [core, targeting]
+handler:
+  mode: imds
+nodeGroups:
+  - {name: spot}
+steps:
+  - scheduledMaintenance: {node: spot-0}
+  - spotInterruption: {node: spot-0}
+  - await: {cordoned: {node: spot-0, within: 6s}}
+  - endMaintenance: {node: spot-0}
+expect:
+  - never: {event: uncordoned}
+timeout: 20s

@@ -1,0 +1,16 @@
+version: 1
+name: one-health-event-drains-every-instance
+description: A Health event that names three instances drains all three before its message is deleted.
+labels: [extended, messages]
+handler:
+  mode: queue
+nodeGroups:
+  - {name: pool, count: 3, capacityType: on-demand}
+steps:
+  - scheduledMaintenance: {group: pool, oneEvent: true}
+expect:
+  - cordoned: {group: pool, within: 8s}
+knownDefects:
+  - {check: cordoned, observed: still schedulable, why: "The instances share one event id, so all but the first are dropped as duplicates."}
+  - {check: noEarlyDelete, observed: not cordoned, why: The message is deleted after the first instance.}
+timeout: 20s

@@ -1,0 +1,18 @@
+version: 1
+name: state-change-drains
+description: An instance that is stopping or shutting down is drained, and its message deleted.
+labels: [core, upstream, messages]
+handler:
+  mode: queue
+nodeGroups:
+  - {name: pool, count: 3, type: standalone}
+workloads:
+  - {name: web, replicas: 2, startOn: [pool-0, pool-1]}
+steps:
+  - stateChange: {node: pool-0, state: stopping}
+  - stateChange: {node: pool-1, state: shutting-down}
+expect:
+  - drained: {nodes: [pool-0, pool-1], within: 12s}
+  - happens: {event: messageDeleted, nodes: [pool-0, pool-1]}
+  - untouched: {node: pool-2}
+timeout: 20s

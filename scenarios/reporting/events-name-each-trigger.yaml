@@ -1,0 +1,21 @@
+version: 1
+name: events-name-each-trigger
+description: In queue mode, each kind of notice gives an event with its own reason.
+labels: [core, events]
+handler:
+  mode: queue
+  values: {emitKubernetesEvents: true, logFormatVersion: 2}
+nodeGroups:
+  - {name: spot, count: 4, terminateHook: {}}
+queue: {omit: [stateChange]}
+steps:
+  - spotInterruption: {node: spot-0}
+  - rebalanceRecommendation: {node: spot-1}
+  - scheduledMaintenance: {node: spot-2}
+  - scaleIn: {node: spot-3}
+expect:
+  - happens: {event: kubernetesEvent, node: spot-0, name: SpotInterruption}
+  - happens: {event: kubernetesEvent, node: spot-1, name: RebalanceRecommendation}
+  - happens: {event: kubernetesEvent, node: spot-2, name: ScheduledEvent}
+  - happens: {event: kubernetesEvent, node: spot-3, name: ASGLifecycle}
+timeout: 25s

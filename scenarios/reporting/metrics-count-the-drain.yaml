@@ -1,0 +1,16 @@
+version: 1
+name: metrics-count-the-drain
+description: The metrics page counts one successful pre-drain and drain, and no error.
+labels: [core, upstream, metrics]
+handler:
+  values: {enablePrometheusServer: true, taintNode: true}
+nodeGroups:
+  - {name: spot}
+steps:
+  - spotInterruption: {node: spot-0}
+expect:
+  - happens: {event: metric, name: actions_total, value: "1", attrs: {node_action: pre-drain, node_status: success}}
+  - happens: {event: metric, name: actions_total, value: "1", attrs: {node_action: cordon-and-drain, node_status: success}}
+  - happens: {event: metric, name: actions_node_total}
+  - never: {event: metric, name: actions_total, attrs: {node_status: error}}
+timeout: 20s

@@ -1,0 +1,13 @@
+version: 1
+name: no-metrics-unless-asked
+description: With the Prometheus server off, nothing answers on its port.
+labels: [regressions, metrics]
+report: https://github.com/aws/aws-node-termination-handler/issues/1078
+nodeGroups:
+  - {name: spot}
+steps:
+  - spotInterruption: {node: spot-0}
+expect:
+  - cordoned: {node: spot-0, within: 5s}
+  - never: {event: metric}
+timeout: 20s

@@ -1,0 +1,17 @@
+version: 1
+name: cache-mode-drains-without-events
+description: With USE_APISERVER_CACHE and Kubernetes events off, the node is still drained.
+labels: [extended, eviction]
+handler:
+  mode: queue
+  values:
+    extraEnv: [{name: USE_APISERVER_CACHE, value: "true"}]
+nodeGroups:
+  - {name: spot, count: 2}
+workloads:
+  - {name: web, startOn: [spot-0], shutdown: 1s}
+steps:
+  - spotInterruption: {node: spot-0}
+expect:
+  - drained: {node: spot-0, within: 10s}
+timeout: 20s

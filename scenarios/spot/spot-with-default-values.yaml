@@ -1,0 +1,23 @@
+version: 1
+name: spot-with-default-values
+description: With the chart's defaults, a spot notice means one cordon and one drain, and no taint, label, event or webhook.
+labels: [core, upstream, latency]
+nodeGroups:
+  - {name: spot, count: 2}
+workloads:
+  - {name: web, startOn: [spot-0], shutdown: 1s}
+steps:
+  - spotInterruption: {node: spot-0}
+expect:
+  - cordoned: {node: spot-0, within: 4s}
+    mode: imds
+  - cordoned: {node: spot-0, within: 2s}
+    mode: queue
+  - drained: {node: spot-0, within: 10s}
+  - happens: {event: messageDeleted, node: spot-0, times: 1, within: 12s}
+  - never: {event: tainted}
+  - never: {event: labelled}
+  - never: {event: kubernetesEvent}
+  - never: {event: webhook}
+  - never: {event: call, name: "kubernetes:listNodes", since: {event: podGone, workload: web}}
+timeout: 20s

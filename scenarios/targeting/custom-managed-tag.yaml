@@ -1,0 +1,21 @@
+version: 1
+name: custom-managed-tag
+description: With its own managedTag, the handler ignores every kind of notice for instances that have only the default tag.
+labels: [core, targeting]
+handler:
+  mode: queue
+  values: {managedTag: team/payments}
+nodeGroups:
+  - {name: ours, managedTag: false, tags: {team/payments: "yes"}}
+  - {name: theirs, terminateHook: {}}
+steps:
+  - spotInterruption: {node: ours-0}
+  - rebalanceRecommendation: {node: theirs-0}
+  - scheduledMaintenance: {node: theirs-0}
+  - scaleIn: {node: theirs-0}
+  - stateChange: {node: theirs-0, state: stopping}
+expect:
+  - cordoned: {node: ours-0, within: 6s}
+  - untouched: {node: theirs-0}
+  - never: {event: hookCompleted}
+timeout: 20s

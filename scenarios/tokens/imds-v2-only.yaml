@@ -1,0 +1,17 @@
+version: 1
+name: imds-v2-only
+description: Where IMDS requires tokens, the handler gets one and keeps using it.
+labels: [core, upstream, tokens]
+handler:
+  mode: imds
+nodeGroups:
+  - {name: spot, count: 2, imdsTokens: required}
+workloads:
+  - {name: web, startOn: [spot-0]}
+steps:
+  - spotInterruption: {node: spot-0}
+expect:
+  - drained: {node: spot-0, within: 10s}
+  - never: {event: call, status: 401}
+  - never: {event: call, name: "imds:token", since: {event: ready}}
+timeout: 20s
