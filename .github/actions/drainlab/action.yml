@@ -1,0 +1,70 @@
+name: drainlab
+description: Builds drainlab, runs scenarios against the AWS Node Termination Handler, and keeps the report.
+
+inputs:
+  scenarios:
+    description: Scenario files, folders or built-in names, one to a line. With none and no profile, the core profile runs.
+  profile:
+    description: Profiles, with commas between them.
+  handler:
+    description: A release, a checkout's folder or, on kind, an image. The default is the release that drainlab tests by default.
+  chart:
+    description: A Helm chart in place of the handler's own.
+  cluster:
+    description: local or kind.
+    default: local
+  node-image:
+    description: kind's node image.
+  repeat:
+    description: How many times to make each run.
+  shard:
+    description: The part of the selection to run, such as 2/4.
+  out:
+    description: A new folder for the results.
+    default: drainlab-out
+  artifact:
+    description: The name under which that folder is uploaded. It must differ between the jobs of a matrix. Empty means no upload.
+    default: drainlab-report
+
+runs:
+  using: composite
+  steps:
+    - uses: actions/setup-go@v6
+      with:
+        go-version-file: ${{ github.action_path }}/../../../go.mod
+        cache: false # Its key can come only from files in the caller's workspace.
+    - name: Build drainlab from the action's own checkout
+      shell: bash
+      run: make -C "$GITHUB_ACTION_PATH/../../.." build
+    - name: Run the scenarios
+      shell: bash
+      env:
+        SCENARIOS: ${{ inputs.scenarios }}
+        PROFILE: ${{ inputs.profile }}
+        HANDLER: ${{ inputs.handler }}
+        CHART: ${{ inputs.chart }}
+        CLUSTER: ${{ inputs.cluster }}
+        NODE_IMAGE: ${{ inputs.node-image }}
+        REPEAT: ${{ inputs.repeat }}
+        SHARD: ${{ inputs.shard }}
+        OUT: ${{ inputs.out }}
+      run: |
+        paths=()
+        while read -r path; do
+          if [[ $path ]]; then paths+=("$path"); fi
+        done <<< "$SCENARIOS"
+        PATH="$GITHUB_ACTION_PATH/../../../bin:$PATH"
+        drainlab run ${PROFILE:+"--profile=$PROFILE"} ${HANDLER:+"--handler=$HANDLER"} ${CHART:+"--chart=$CHART"} \
+          ${CLUSTER:+"--cluster=$CLUSTER"} ${NODE_IMAGE:+"--node-image=$NODE_IMAGE"} ${REPEAT:+"--repeat=$REPEAT"} \
+          ${SHARD:+"--shard=$SHARD"} --out="$OUT" -- "${paths[@]}"
+    - name: Show the summary
+      if: ${{ !cancelled() }}
+      shell: bash
+      env:
+        OUT: ${{ inputs.out }}
+      run: if [[ -f $OUT/summary.md ]]; then cat -- "$OUT/summary.md" >> "$GITHUB_STEP_SUMMARY"; fi
+    - if: ${{ !cancelled() && inputs.artifact }}
+      uses: actions/upload-artifact@v6
+      with:
+        name: ${{ inputs.artifact }}
+        path: ${{ inputs.out }}
