@@ -1,6 +1,7 @@
 package kind
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -259,14 +260,18 @@ func (l *lease) giveBack() error {
 	p.hosts.put(l.free...)
 	p.hostQuota.Release(int64(len(l.hosts)))
 
-	err := reset(l.plane.alive, l.plane.config, l.plane.pristine)
-	if err == nil && len(l.free) < len(l.hosts) {
-		err = errors.New("one of its nodes did not halt")
-	}
-	if err != nil {
+	if err := l.resetPlane(); err != nil {
 		p.progress(fmt.Sprintf("discarding a kind control plane: %v", err))
 		return p.containers.delete(l.plane.name)
 	}
 	p.planes.put(l.plane)
 	return nil
+}
+
+func (l *lease) resetPlane() error {
+	if len(l.free) < len(l.hosts) {
+		return errors.New("one of its nodes did not halt")
+	}
+	err := reset(l.plane.alive, l.plane.config, l.plane.pristine)
+	return cmp.Or(context.Cause(l.plane.alive), err)
 }

@@ -27,10 +27,11 @@ const (
 )
 
 var (
-	namespaces = schema.GroupResource{Resource: "namespaces"}
-	events     = schema.GroupResource{Resource: "events"}
-	leases     = schema.GroupResource{Group: "coordination.k8s.io", Resource: "leases"}
-	crds       = schema.GroupResource{Group: "apiextensions.k8s.io", Resource: "customresourcedefinitions"}
+	namespaces  = schema.GroupResource{Resource: "namespaces"}
+	events      = schema.GroupResource{Resource: "events"}
+	leases      = schema.GroupResource{Group: "coordination.k8s.io", Resource: "leases"}
+	crds        = schema.GroupResource{Group: "apiextensions.k8s.io", Resource: "customresourcedefinitions"}
+	apiServices = schema.GroupResource{Group: "apiregistration.k8s.io", Resource: "apiservices"}
 	// eventsAgain is the same objects as events.
 	eventsAgain = schema.GroupResource{Group: "events.k8s.io", Resource: "events"}
 )
@@ -48,6 +49,9 @@ type object struct {
 func (o object) String() string { return o.resource.Resource + " " + o.namespace + "/" + o.name }
 
 func (o object) is(resource schema.GroupResource) bool { return o.resource.GroupResource() == resource }
+
+// definesType holds for a CRD, and for the APIService that the API server keeps beside it.
+func (o object) definesType() bool { return o.is(crds) || o.is(apiServices) }
 
 // sweeper lists and removes objects of every type.
 type sweeper struct {
@@ -127,10 +131,11 @@ func reset(ctx context.Context, config *rest.Config, pristine inventory) error {
 		return err
 	}
 	// Controllers make more while we delete, so go round until twice in a row there is nothing.
+	var left []object
 	for clean := 0; clean < 2; time.Sleep(50 * time.Millisecond) {
 		extra, err := s.list(ctx)
 		if err != nil {
-			return err
+			return fmt.Errorf("%w, with %v left", err, left[:min(len(left), 5)])
 		}
 		for uid, was := range pristine {
 			if extra[uid] != was {
@@ -138,10 +143,11 @@ func reset(ctx context.Context, config *rest.Config, pristine inventory) error {
 			}
 			delete(extra, uid)
 		}
-		if clean++; len(extra) > 0 {
+		left = slices.Collect(maps.Values(extra))
+		if clean++; len(left) > 0 {
 			clean = 0
 		}
-		if err := s.removeAll(ctx, slices.Collect(maps.Values(extra))); err != nil {
+		if err := s.removeAll(ctx, left); err != nil {
 			return err
 		}
 	}
@@ -150,11 +156,11 @@ func reset(ctx context.Context, config *rest.Config, pristine inventory) error {
 
 func (s *sweeper) removeAll(ctx context.Context, objects []object) error {
 	// A namespace or a definition that went before its contents would leave them in etcd, unseen.
-	emptied := !slices.ContainsFunc(objects, func(o object) bool { return !o.is(namespaces) && !o.is(crds) })
+	emptied := !slices.ContainsFunc(objects, func(o object) bool { return !o.is(namespaces) && !o.definesType() })
 	var group errgroup.Group
 	group.SetLimit(resetCalls)
 	for _, o := range objects {
-		if o.is(crds) && !emptied {
+		if o.definesType() && !emptied {
 			continue
 		}
 		group.Go(func() error {

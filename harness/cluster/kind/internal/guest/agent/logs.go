@@ -18,6 +18,8 @@ import (
 
 const (
 	logPoll = 50 * time.Millisecond
+	// fullRecord is the size of the pieces in which containerd stores a long line.
+	fullRecord = 16 << 10
 	// longestLine is where a line that never ends is cut.
 	longestLine = 64 << 10
 )
@@ -111,7 +113,8 @@ func (s *logShipper) drain(t *tail) error {
 	}
 }
 
-// decode turns records of the form "TIME STREAM TAG TEXT" into lines. The tag P means that the line goes on.
+// decode turns records of the form "TIME STREAM TAG TEXT" into lines. The tag P marks a piece with no newline:
+// part of a long line if it is full, and otherwise what a process wrote just before it ended.
 func (t *tail) decode(chunk []byte) (lines []byte) {
 	t.unread = append(t.unread, chunk...)
 	for {
@@ -125,7 +128,7 @@ func (t *tail) decode(chunk []byte) (lines []byte) {
 			continue
 		}
 		t.line = append(t.line, fields[3][:min(len(fields[3]), longestLine-len(t.line))]...)
-		if string(fields[2]) != "P" {
+		if string(fields[2]) != "P" || len(fields[3]) < fullRecord {
 			lines = append(append(lines, t.line...), '\n')
 			t.line = nil
 		}

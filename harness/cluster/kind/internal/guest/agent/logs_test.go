@@ -44,10 +44,10 @@ func TestShipperDeliversEveryLineOnce(t *testing.T) {
 			must(t, err)
 			must(t, shipper.ship())
 			line := fmt.Sprintf("line %d  with F and P in it", want.Len())
-			want.WriteString(line + "\n")
-			cut := random.IntN(len(line))
-			records := fmt.Sprintf("time stderr P %s\ntime stderr F %s\n", line[:cut], line[cut:])
-			cut = random.IntN(len(records))
+			pieces, piece := random.IntN(3), strings.Repeat("x", fullRecord)
+			want.WriteString(strings.Repeat(piece, pieces) + line + "\n")
+			records := strings.Repeat("time stderr P "+piece+"\n", pieces) + fmt.Sprintf("time stderr %c %s\n", "FP"[random.IntN(2)], line)
+			cut := random.IntN(len(records))
 			_, err = file.WriteString(records[:cut])
 			must(t, err)
 			must(t, shipper.ship())
@@ -59,13 +59,13 @@ func TestShipperDeliversEveryLineOnce(t *testing.T) {
 		must(t, shipper.ship())
 		server.Close()
 		if got.String() != want.String() || len(shipper.tails) > 0 {
-			t.Fatalf("seed %d: %d files are still open; got\n%s\nwant\n%s", seed, len(shipper.tails), &got, &want)
+			t.Fatalf("seed %d: %d files are still open; got %d bytes, want %d", seed, len(shipper.tails), got.Len(), want.Len())
 		}
 	}
 }
 
 func TestEndlessLineIsCut(t *testing.T) {
-	records := strings.Repeat("time stdout P "+strings.Repeat("x", 1000)+"\n", 100) + "time stdout F \ntime stdout F next\n"
+	records := strings.Repeat("time stdout P "+strings.Repeat("x", fullRecord)+"\n", 10) + "time stdout F \ntime stdout F next\n"
 	if got := string(new(tail).decode([]byte(records))); got != strings.Repeat("x", longestLine)+"\nnext\n" {
 		t.Errorf("got %d bytes", len(got))
 	}
