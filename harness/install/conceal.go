@@ -67,14 +67,14 @@ func (r *reading) conceal(values scenario.Object) scenario.Object {
 
 // concealSetting is not ok if the default is to stand in for the value.
 func (r *reading) concealSetting(name string, value any, at func() Place) (kept any, ok bool) {
-	if given, isText := value.(string); isText && shapes[fold(name)] != nil {
-		return shapes[fold(name)](given), true
+	if given, isText := value.(string); isText && shapes[Fold(name)] != nil {
+		return shapes[Fold(name)](given), true
 	}
 	class := classOf(name)
 	if class <= private || hasPrivatePart(name) {
 		return hide(value), true
 	}
-	if given, isText := value.(string); isText && strings.HasPrefix(fold(name), "managed") && r.resolvesAsTag(given) {
+	if given, isText := value.(string); isText && strings.HasPrefix(Fold(name), "managed") && r.resolvesAsTag(given) {
 		return Fill(given), true
 	}
 	return keep(value, func() {
@@ -89,7 +89,7 @@ func (r *reading) concealSetting(name string, value any, at func() Place) (kept 
 // resolvesAsTag reports that the tag's real name cannot matter: no instance's tags are known, or some have the same placeholder.
 func (r *reading) resolvesAsTag(tag string) bool {
 	same := slices.ContainsFunc(r.Groups, func(g Group) bool { return slices.Contains(g.TagKeys, Fill(tag)) })
-	return isUnresolved(tag) && (len(r.Groups)+len(r.Karpenter.Resources) == 0 || same && !strings.Contains(tag, unknown))
+	return isUnresolved(tag) && (len(r.Groups) == 0 || same && !strings.Contains(tag, unknown))
 }
 
 func hasPrivatePart(key string) bool {
@@ -188,9 +188,9 @@ func filledAndSafe(text string) string { return Fill(withoutAddresses(text)) }
 // shapes conceal the text that the handler parses. Each keeps it as sound or as broken as it was, since
 // the handler dies of some mistakes in them.
 var shapes = map[string]func(string) string{
-	fold("webhookTemplate"): concealTemplate,
-	fold("webhookHeaders"):  concealHeaders,
-	fold("kubernetesEventsExtraAnnotations"): func(pairs string) string {
+	Fold("webhookTemplate"): concealTemplate,
+	Fold("webhookHeaders"):  concealHeaders,
+	Fold("kubernetesEventsExtraAnnotations"): func(pairs string) string {
 		if isUnresolved(pairs) && !strings.Contains(pairs, "=") {
 			return ""
 		}

@@ -13,30 +13,41 @@ import (
 	"github.com/drainlab/drainlab/harness/scenario"
 )
 
-// Group is an Auto Scaling group or an EKS managed node group.
+// Pool is the Type of a group that is a Karpenter NodePool or Provisioner.
+const Pool = "karpenter"
+
+// Group is a set of like nodes.
 type Group struct {
-	Name          string
-	At            Place
-	Managed, Spot bool
+	Name string
+	At   Place
+	// Type is scenario.SelfManaged, scenario.Managed or Pool.
+	Type string
+	// Spot says that some of its instances are spot.
+	Spot bool
 	// InstanceType is the first of its types, if the files name any.
 	InstanceType string
 	Labels       map[string]string
-	Taints       []scenario.Taint
+	// Choices holds the labels of which each node of a pool gets one value.
+	Choices map[string][]string
+	Taints  []scenario.Taint
 	// LabelsUnknown says that its nodes may have more labels and taints than the files show.
 	LabelsUnknown bool
 	// TagKeys are those of the tags that its instances get. The handler ignores their values.
 	TagKeys []string
 	// TagsUnknown says that there may be more of those.
 	TagsUnknown bool
+	// TagsAt is where a tag would go.
+	TagsAt Place
 	// Hook is its terminate hook.
-	Hook              *scenario.Hook
-	CapacityRebalance bool
+	Hook *scenario.Hook
 
 	// hookQueue names the queue to which the hook sends its own messages.
 	hookQueue []string
 	// foreign marks instances whose user data says nothing of Kubernetes.
 	foreign, windows bool
 }
+
+func (g *Group) managed() bool { return g.Type == scenario.Managed }
 
 // launchSpec is what a launch template or a launch configuration says.
 type launchSpec struct {
@@ -48,8 +59,8 @@ type launchSpec struct {
 // launchFrom applies a launch template, which is nil if it is not in the files.
 func (r *reading) launchFrom(g *Group, spec *launchSpec) {
 	if spec == nil {
-		g.LabelsUnknown, g.TagsUnknown = !g.Managed, true
-		if !g.Managed {
+		g.LabelsUnknown, g.TagsUnknown = g.LabelsUnknown || !g.managed(), true
+		if !g.managed() {
 			g.Spot = true
 			r.assume("The launch template of %s is not among the files; unless the group says otherwise, it is taken to ask for spot instances.", g.Name)
 		}
@@ -84,7 +95,7 @@ var effects = map[string]string{"noschedule": "NoSchedule", "prefernoschedule": 
 
 // taint also takes EKS's spelling of an effect, NO_SCHEDULE.
 func (g *Group) taint(key, value, effect string) {
-	added := scenario.Taint{Key: key, Value: value, Effect: effects[fold(effect)]}
+	added := scenario.Taint{Key: key, Value: value, Effect: effects[Fold(effect)]}
 	same := func(t scenario.Taint) bool { return t.Key == key && t.Effect == added.Effect }
 	if strings.ContainsAny(key+value, "$`") || isUnresolved(key+value) || added.Effect == "" {
 		g.LabelsUnknown = true
@@ -130,11 +141,11 @@ var (
 func (g *Group) readUserData(userData string) {
 	if userData == unknown {
 		// A managed group's own labels are enough to go by.
-		g.LabelsUnknown = !g.Managed
+		g.LabelsUnknown = g.LabelsUnknown || !g.managed()
 		return
 	}
 	g.windows = g.windows || strings.Contains(userData, "<powershell>")
-	g.foreign = !g.Managed && userData != "" && !joins.MatchString(userData)
+	g.foreign = !g.managed() && userData != "" && !joins.MatchString(userData)
 	userData = comment.ReplaceAllString(userData, "")
 	g.LabelsUnknown = g.LabelsUnknown || variableFlags.MatchString(userData) && !labelsFlag.MatchString(userData)
 	each := func(flag *regexp.Regexp, take func(key, value string)) {
@@ -187,6 +198,7 @@ func (r *reading) addGroups(groups map[string]*Group) {
 			r.assume("%s is left out, since its instances do not look like Linux nodes.", g.Name)
 			continue
 		}
+		g.TagsAt = cmp.Or(g.TagsAt, g.At)
 		r.Groups = append(r.Groups, *g)
 	}
 }

@@ -58,7 +58,7 @@ func (i *Install) Setting(key string) (setting Setting, given bool) {
 		return Setting{key, value, i.Locate(key)}, true
 	}
 	for _, variable := range slices.Backward(i.variables) {
-		if fold(variable.Name) == fold(key) {
+		if Fold(variable.Name) == Fold(key) {
 			return variable, true
 		}
 	}

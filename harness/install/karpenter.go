@@ -4,61 +4,73 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/drainlab/drainlab/harness/scenario"
 	"github.com/drainlab/drainlab/internal/yamlfile"
 )
 
-// Karpenter is what the files say of Karpenter.
-type Karpenter struct {
-	// Resources holds pools and node classes, less user data, roles and the values of tags.
-	Resources []Resource
-	// Interruption is as in a scenario. It is empty if the files do not hold Karpenter's own values.
-	Interruption string
-}
+// CapacityTypeLabel is Karpenter's label for spot or on-demand.
+const CapacityTypeLabel = "karpenter.sh/capacity-type"
 
-// Resource is a Kubernetes object, and where it came from.
-type Resource struct {
-	Object scenario.Object
-	At     Place
-}
-
-// karpenter reads pools and node classes.
+// karpenter reads NodePools and Provisioners, and the node classes that they name.
 type karpenter struct{}
 
 func (karpenter) recognises(doc *node) bool {
-	return isObject(doc, "karpenter.sh", "NodePool", "Provisioner") || isObject(doc, "karpenter.k8s.aws", "EC2NodeClass", "AWSNodeTemplate")
+	return isObject(doc, "karpenter.sh", "NodePool", "Provisioner")
 }
 
 func (karpenter) read(r *reading, doc *node) {
-	object := stripped(doc)
-	spec, _ := object["spec"].(scenario.Object)
-	switch text(doc, "kind") {
-	case "EC2NodeClass", "AWSNodeTemplate":
-		object["spec"] = launchSettings(spec)
-	case "Provisioner":
-		delete(spec, "annotations")
-		if provider := spec["provider"]; provider != nil {
-			spec["provider"] = launchSettings(provider)
-		}
-	default:
-		metadata, _ := dig(spec, "template", "metadata")
-		if metadata, ok := metadata.(scenario.Object); ok {
-			delete(metadata, "annotations")
-		}
+	g := &Group{Type: Pool, Name: Fill(text(doc, "metadata", "name")), At: placeOf(doc), Labels: map[string]string{}, Choices: map[string][]string{}}
+	spec, labels := get(doc, "spec", "template", "spec"), textMap(doc, "spec", "template", "metadata", "labels")
+	nameLabel, classKind, classRef := "karpenter.sh/nodepool", "EC2NodeClass", "nodeClassRef"
+	if text(doc, "kind") == "Provisioner" {
+		spec, labels = get(doc, "spec"), textMap(doc, "spec", "labels")
+		nameLabel, classKind, classRef = "karpenter.sh/provisioner-name", "AWSNodeTemplate", "providerRef"
 	}
-	r.Karpenter.Resources = append(r.Karpenter.Resources, Resource{object, placeOf(doc)})
+	if text(spec, classRef, "group") == "eks.amazonaws.com" {
+		r.assume("%s is left out: it belongs to EKS Auto Mode, which drains its own nodes.", g.Name)
+		return
+	}
+	labels[nameLabel] = g.Name
+	for key, value := range labels {
+		g.label(key, value)
+	}
+	for _, taint := range items(spec, "taints") {
+		g.taint(text(taint, "key"), text(taint, "value"), text(taint, "effect"))
+	}
+	// A NodePool that does not say takes the cheapest, and a Provisioner takes on-demand.
+	g.Spot = text(doc, "kind") == "NodePool"
+	for _, requirement := range items(spec, "requirements") {
+		g.require(requirement)
+	}
+	g.Labels[CapacityTypeLabel] = map[bool]string{true: "spot", false: "on-demand"}[g.Spot]
+
+	class := get(spec, "provider")
+	if name := text(spec, classRef, "name"); name != "" {
+		class = get(r.find(classKind, name), "spec")
+	}
+	g.TagsUnknown, g.windows = class == nil, g.windows || slices.Contains([]string{"Windows2019", "Windows2022"}, text(class, "amiFamily"))
+	for _, tag := range fields(class, "tags") {
+		g.tag(tag.Key.Text)
+	}
+	if class != nil {
+		g.TagsAt = placeOf(cmp.Or(get(class, "tags"), class))
+	}
+	r.addGroups(map[string]*Group{"": g})
 }
 
-// launchSettings keeps what the handler can see of a node class.
-func launchSettings(spec any) scenario.Object {
-	kept := only(spec, "tags", "metadataOptions")
-	tags, _ := kept["tags"].(scenario.Object)
-	filled := scenario.Object{}
-	for key := range tags {
-		filled[Fill(key)] = concealed
+func (g *Group) require(requirement *node) {
+	key, operator := text(requirement, "key"), text(requirement, "operator")
+	var values []string
+	for _, value := range items(requirement, "values") {
+		values = append(values, value.Text)
 	}
-	kept["tags"] = filled
-	return kept
+	switch unfilled := slices.ContainsFunc(values, isUnresolved); {
+	case key == CapacityTypeLabel:
+		g.Spot = unfilled || operator == "Exists" || slices.Contains(values, "spot") == (operator == "In")
+	case key == "kubernetes.io/os":
+		g.windows = operator == "In" && !slices.Contains(values, "linux")
+	case operator == "In" && !unfilled && len(values) > 0:
+		g.Choices[key] = values
+	}
 }
 
 // interruptionQueue finds the queue in the values of any release of Karpenter's chart.
@@ -68,15 +80,15 @@ func interruptionQueue(values any) string {
 
 func (r *reading) noteKarpenterRelease(found *release) {
 	if found.missing == nil {
-		r.noteKarpenterValues(r.combine(found.layers))
+		r.noteKarpenterValues(r.combine(found.layers), found.at)
 		if r.karpenterQueue == nil && r.Karpenter.Interruption != "off" {
 			r.karpenterQueue = found.queue
 		}
 	}
 }
 
-func (r *reading) noteKarpenterValues(values any) {
-	r.Karpenter.Interruption = "off"
+func (r *reading) noteKarpenterValues(values any, at Place) {
+	r.Karpenter = Karpenter{"off", at}
 	if name := interruptionQueue(values); name != "" {
 		r.Karpenter.Interruption, r.karpenterQueue = "ownQueue", queueNames(name)
 	}
@@ -88,7 +100,14 @@ func (r *reading) claimKarpenterValues() {
 		if len(file.Docs) == 0 || get(file.Docs[0], "settings", "clusterName") == nil && interruptionQueue(file.Docs[0].Value()) == "" {
 			return false
 		}
-		r.noteKarpenterValues(file.Docs[0].Value())
+		r.noteKarpenterValues(file.Docs[0].Value(), placeOf(file.Docs[0]))
 		return true
 	})
+}
+
+// Karpenter is what the values of Karpenter's own chart say. It is zero if the files do not hold them.
+type Karpenter struct {
+	// Interruption is as in a scenario.
+	Interruption string
+	At           Place
 }

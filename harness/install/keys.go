@@ -52,7 +52,7 @@ var classes = func() map[string]class {
 	byName := map[string]class{}
 	for c, names := range classNames {
 		for name := range strings.FieldsSeq(names) {
-			byName[fold(name)] = c
+			byName[Fold(name)] = c
 		}
 	}
 	return byName
@@ -60,13 +60,13 @@ var classes = func() map[string]class {
 
 var separators = strings.NewReplacer("_", "", "-", "")
 
-// fold gives one spelling for cordonOnly, CORDON_ONLY and --cordon-only.
-func fold(name string) string { return separators.Replace(strings.ToLower(name)) }
+// Fold gives one spelling for cordonOnly, CORDON_ONLY and --cordon-only.
+func Fold(name string) string { return separators.Replace(strings.ToLower(name)) }
 
 // classOf goes by the first part of a key with dots in it.
 func classOf(key string) class {
 	first, _, _ := strings.Cut(key, ".")
-	return classes[fold(first)]
+	return classes[Fold(first)]
 }
 
 func isChartKey(key string) bool { return classOf(key) != foreign }

@@ -1,8 +1,11 @@
 package install
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
@@ -36,8 +39,7 @@ func (p Pin) String() string {
 	return filledAndSafe(strings.Join(parts, " and "))
 }
 
-// Place is where the pin is.
-func (p Pin) Place() Place {
+func (p Pin) place() Place {
 	if p.Chart == "" {
 		return p.HandlerAt
 	}
@@ -46,14 +48,49 @@ func (p Pin) Place() Place {
 
 var exactVersion = regexp.MustCompile(`^v?\d+\.\d+\.\d+$`)
 
-// Source chooses the build: what the flags say, else what the pin says. The note, if any, tells the user
-// how that differs from the pin. The error is scenario.Problems.
+// Choice is the one build for some installs.
+type Choice struct {
+	Build  *handler.Build
+	Source handler.Source
+	// Notes tell how the build differs from what the installs pin.
+	Notes []string
+}
+
+// Choose gets the build that the flags name, or else the one that the installs pin. It never substitutes another.
+func Choose(ctx context.Context, pins []Pin, flags handler.Source, progress func(string)) (Choice, error) {
+	choice := Choice{Source: flags}
+	pins = slices.DeleteFunc(slices.Clone(pins), func(p Pin) bool { return p.String() == "" })
+	for i, pin := range pins {
+		source, note, err := pin.Source(flags)
+		if err != nil {
+			return choice, err
+		}
+		if i > 0 && source != choice.Source {
+			return choice, scenario.Problems{pin.place().Problem(
+				"this install pins %s, and the one at %s pins %s; run them apart, or choose one version with --handler", pin, pins[0].place(), pins[0])}
+		}
+		if choice.Source = source; note != "" && !slices.Contains(choice.Notes, note) {
+			choice.Notes = append(choice.Notes, note)
+		}
+	}
+	var err error
+	choice.Build, err = handler.Get(ctx, choice.Source, progress)
+	if _, refused := errors.AsType[*handler.InputError](err); refused && len(pins) > 0 && flags == (handler.Source{}) {
+		// What Go says of a refusal holds the address of the user's module proxy.
+		reason, _, _ := strings.Cut(err.Error(), "; choose")
+		reason, _, _ = strings.Cut(reason, ": github.com/")
+		err = scenario.Problems{pins[0].place().Problem("the install pins %s, but %s; choose another version with --handler", pins[0], reason)}
+	}
+	return choice, err
+}
+
+// Source says which build the pin and the flags call for. The note, if any, tells how that differs from the pin.
 func (p Pin) Source(flags handler.Source) (source handler.Source, note string, err error) {
 	if p.String() == "" {
 		return flags, "", nil
 	}
 	if flags.Handler != "" {
-		return flags, fmt.Sprintf("--handler %s overrides the install's own %s (%s).", flags.Handler, p, p.Place()), nil
+		return flags, fmt.Sprintf("--handler %s overrides the install's own %s (%s).", flags.Handler, p, p.place()), nil
 	}
 	const choose = "; choose a version with --handler"
 	if p.Handler != "" && !exactVersion.MatchString(p.Handler) {

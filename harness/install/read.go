@@ -51,12 +51,17 @@ type reading struct {
 
 // Read makes one install of the files. Its error is scenario.Problems.
 func Read(input Input) (*Install, error) {
+	found, problems := read(input)
+	return found, problems.Err()
+}
+
+func read(input Input) (*Install, scenario.Problems) {
 	r := &reading{}
 	for _, path := range input.Paths {
 		r.open(path)
 	}
 	if r.problems != nil {
-		return nil, r.problems.Err()
+		return nil, r.problems
 	}
 	for _, f := range formats {
 		for i := 0; i < len(r.docs); i++ {
@@ -69,7 +74,7 @@ func Read(input Input) (*Install, error) {
 		r.finish(chosen, input)
 	}
 	if r.problems != nil {
-		return nil, r.problems.Err()
+		return nil, r.problems
 	}
 	return &r.Install, nil
 }

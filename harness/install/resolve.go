@@ -1,37 +1,56 @@
 package install
 
 import (
+	"errors"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
-	"github.com/drainlab/drainlab/harness/handler"
 	"github.com/drainlab/drainlab/harness/scenario"
 )
 
-// Resolve reads the files in the scenario's handler.install, and puts values or manifests in their place,
+// Resolve reads the files in each scenario's handler.install, and puts values or manifests in their place,
 // so that the scenario stands alone and holds none of their secrets. Its error is scenario.Problems.
-func Resolve(s *scenario.Scenario) (Pin, error) {
-	h := &s.Handler
-	if len(h.Install) == 0 {
-		return Pin{}, nil
+func Resolve(scenarios ...*scenario.Scenario) (pins []Pin, err error) {
+	var problems scenario.Problems
+	for _, s := range scenarios {
+		if len(s.Handler.Install) > 0 {
+			pin, more := resolve(s)
+			pins, problems = append(pins, pin), append(problems, more...)
+		}
 	}
+	return pins, problems.Err()
+}
+
+func resolve(s *scenario.Scenario) (Pin, scenario.Problems) {
+	h := &s.Handler
 	input := Input{Overrides: h.Values}
 	for _, name := range h.Install {
-		if filepath.IsAbs(name) {
-			return Pin{}, scenario.Problems{s.Problem("handler.install", "name each file relative to the scenario")}
+		path := filepath.Join(filepath.Dir(s.Source.File), name)
+		if info, err := os.Stat(path); err != nil || filepath.IsAbs(name) || !info.IsDir() && !info.Mode().IsRegular() {
+			return Pin{}, scenario.Problems{s.Problem("handler.install", "there is no file or folder %s, relative to the scenario", name)}
 		}
-		input.Paths = append(input.Paths, filepath.Join(filepath.Dir(s.Source.File), name))
+		input.Paths = append(input.Paths, path)
 	}
-	found, err := Read(input)
-	if err != nil {
-		return Pin{}, err
+	found, problems := read(input)
+	if problems != nil {
+		return Pin{}, problems
 	}
 	h.Install = nil
 	found.Apply(h)
+	if pin := found.Pin.String(); pin != "" {
+		s.Description = strings.TrimSpace(s.Description + " Its install pins " + pin + ", unless --handler says otherwise.")
+	}
 	// An install has one mode. A scenario that names only the other one asks for it to be changed.
-	if slices.Contains(h.Mode, found.Mode()) {
-		h.Mode = slices.DeleteFunc(h.Mode, func(mode scenario.Mode) bool { return mode != found.Mode() && mode != scenario.None })
+	if mode := found.Mode(); slices.Contains(h.Mode, mode) {
+		h.Mode = slices.DeleteFunc(h.Mode, func(other scenario.Mode) bool { return other != mode && other != scenario.None })
+	}
+	// What is saved must be fit to judge again.
+	if _, err := scenario.Parse(s.Source.File, scenario.Marshal(s)); err != nil {
+		problems, _ := errors.AsType[scenario.Problems](err)
+		return Pin{}, scenario.Problems{s.Problem("handler.install", "with this install, which runs in %s mode: %s", found.Mode(), problems[0].Message)}
 	}
 	return found.Pin, nil
 }
@@ -47,27 +66,4 @@ func (i *Install) Apply(h *scenario.Handler) {
 		h.ConfigMaps = own
 	}
 	maps.Copy(h.ConfigMaps, own)
-}
-
-// Source chooses the one build for scenarios whose installs have these pins.
-func Source(pins []Pin, flags handler.Source) (source handler.Source, notes []string, err error) {
-	source = flags
-	var first *Pin
-	for _, pin := range pins {
-		if pin.String() == "" {
-			continue
-		}
-		own, note, err := pin.Source(flags)
-		if err != nil {
-			return source, nil, err
-		}
-		if first != nil && own != source {
-			return source, nil, scenario.Problems{pin.Place().Problem(
-				"this install pins %s, and the one at %s pins %s; run them apart, or choose one version with --handler", pin, first.Place(), first)}
-		}
-		if first, source = &pin, own; note != "" && !slices.Contains(notes, note) {
-			notes = append(notes, note)
-		}
-	}
-	return source, notes, nil
 }

@@ -27,7 +27,7 @@ func (j Job) Run(ctx context.Context) (report *reports.Report, dir string, err e
 	if err != nil {
 		return nil, "", err
 	}
-	lab, err := Open(ctx, j.Lab)
+	lab, err := Open(ctx, j.Lab, plan.Pins...)
 	if err != nil {
 		return nil, "", err
 	}

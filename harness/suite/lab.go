@@ -17,6 +17,7 @@ import (
 	"github.com/drainlab/drainlab/harness/cluster/kind"
 	"github.com/drainlab/drainlab/harness/cluster/local"
 	"github.com/drainlab/drainlab/harness/handler"
+	"github.com/drainlab/drainlab/harness/install"
 	"github.com/drainlab/drainlab/internal/proc"
 	"github.com/drainlab/drainlab/reports"
 )
@@ -61,7 +62,8 @@ type Lab struct {
 }
 
 // Open finds the handler and its chart, which may mean a download. It builds and starts nothing.
-func Open(ctx context.Context, config Config) (*Lab, error) {
+// The pins choose the build, unless the config does.
+func Open(ctx context.Context, config Config, pins ...install.Pin) (*Lab, error) {
 	config.Cluster = cmp.Or(config.Cluster, Local)
 	if !slices.Contains(Clusters, config.Cluster) {
 		return nil, inputErrorf("there is no cluster %q; the choices are %s and %s", config.Cluster, Local, Kind)
@@ -78,11 +80,15 @@ func Open(ctx context.Context, config Config) (*Lab, error) {
 			return nil, err
 		}
 	}
-	build, err := handler.Get(ctx, config.Source, config.Progress.Preparing)
+	choice, err := install.Choose(ctx, pins, config.Source, config.Progress.Preparing)
 	if err != nil {
 		return nil, err
 	}
-	return &Lab{config: config, build: build}, nil
+	for _, note := range choice.Notes {
+		config.Progress.Note(note)
+	}
+	config.Source = choice.Source
+	return &Lab{config: config, build: choice.Build}, nil
 }
 
 // Build is the handler under test.

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/drainlab/drainlab/harness/install"
 	"github.com/drainlab/drainlab/harness/scenario"
 	"github.com/drainlab/drainlab/reports"
 	"github.com/drainlab/drainlab/scenarios"
@@ -27,6 +28,8 @@ type Plan struct {
 	Profiles  []reports.Profile
 	Selection reports.Selection
 	Shard     reports.Shard
+	// Pins holds the versions that the scenarios' own installs ask for. Give them to Open.
+	Pins []install.Pin
 }
 
 // PlanOptions says how scenarios become runs.
@@ -60,6 +63,10 @@ func Load(selection scenarios.Selection, options PlanOptions) (*Plan, error) {
 // NewPlan makes a run of each scenario, mode and repeat, and keeps this shard's share.
 func NewPlan(selected []*scenario.Scenario, options PlanOptions) (*Plan, error) {
 	plan := &Plan{Seed: options.Seed, Shard: options.Shard, Selection: reports.Selection{Repeat: max(options.Repeat, 1)}}
+	var err error
+	if plan.Pins, err = install.Resolve(selected...); err != nil {
+		return nil, err
+	}
 	selected = slices.SortedFunc(slices.Values(selected), func(a, b *scenario.Scenario) int {
 		return cmp.Or(cmp.Compare(estimate(b), estimate(a)), cmp.Compare(a.Name, b.Name))
 	})

@@ -26,7 +26,7 @@ func ValidateSelection(ctx context.Context, selection scenarios.Selection, sourc
 		err = validate(plan.Runs, func(Run) error { return nil })
 	} else {
 		var lab *Lab
-		if lab, err = Open(ctx, Config{Source: source}); err == nil {
+		if lab, err = Open(ctx, Config{Source: source}, plan.Pins...); err == nil {
 			err = lab.Validate(plan.Runs)
 		}
 	}

@@ -18,6 +18,7 @@ import (
 
 var commands = []func(*app) *cobra.Command{
 	runCommand,
+	checkCommand,
 	judgeCommand,
 	mergeCommand,
 	compareCommand,

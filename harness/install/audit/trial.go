@@ -1,0 +1,256 @@
+package audit
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/drainlab/drainlab/harness/history"
+	"github.com/drainlab/drainlab/harness/install"
+	"github.com/drainlab/drainlab/harness/scenario"
+	"github.com/drainlab/drainlab/reports"
+)
+
+const (
+	// spotNotice is how long EC2 really gives.
+	spotNotice = 2 * time.Minute
+	// typicalGrace is Kubernetes' default, and what the pods here ask for. They exit at once, and the
+	// history shows how much of it they would have had.
+	typicalGrace = 30 * time.Second
+	// patience is several times what a drain of one node takes.
+	patience = 9 * time.Second
+)
+
+// kind is a column of the table.
+type kind struct {
+	// notice is its name in a history.
+	notice, id, title string
+	// setting is the Helm value that turns it on in IMDS mode.
+	setting string
+	applies func(*group) bool
+	// native says that EKS or Karpenter drains for it, in a group of that type.
+	native []string
+}
+
+var kinds = []kind{
+	{history.SpotInterruption, "spot", "spot notice", "enableSpotInterruptionDraining",
+		func(g *group) bool { return g.Spot }, []string{scenario.Managed, install.Pool}},
+	{history.RebalanceRecommendation, "rebalance", "rebalance", "enableRebalanceDraining",
+		func(g *group) bool { return g.Spot }, []string{scenario.Managed}},
+	{history.ScheduledMaintenance, "maintenance", "maintenance", "enableScheduledEventDraining",
+		func(*group) bool { return true }, []string{install.Pool}},
+	{history.Termination, "scale-in", "scale-in", "enableASGLifecycleDraining",
+		func(g *group) bool { return g.Type != install.Pool }, []string{scenario.Managed}},
+	{history.StateChange, "state-change", "state change", "",
+		func(*group) bool { return true }, []string{install.Pool}},
+}
+
+// trial is the run that puts each group through one kind of interruption.
+type trial struct {
+	kind
+	groups   []*group
+	scenario *scenario.Scenario
+	// skipped is the start of the spot notice that is left out, because the handler would only sit it out.
+	skipped time.Duration
+
+	result reports.Result
+	events []history.Event
+	cells  map[*group]Cell
+}
+
+func (s *subject) scenarios() (all []*scenario.Scenario) {
+	for _, t := range s.trials {
+		all = append(all, t.scenario)
+	}
+	return all
+}
+
+// runsKarpenter is false while Karpenter would only watch, in which case plain instances with a pool's
+// labels, taints and tags give the same history sooner.
+func (s *subject) runsKarpenter() bool {
+	return s.Karpenter.Interruption != "" && s.Karpenter.Interruption != "off" &&
+		slices.ContainsFunc(s.groups, func(g *group) bool { return g.Type == install.Pool })
+}
+
+func (s *subject) planTrials() error {
+	for _, k := range kinds {
+		t := &trial{kind: k, groups: slices.DeleteFunc(s.tested(), func(g *group) bool { return !k.applies(g) })}
+		// IMDS says nothing of a change of state.
+		if len(t.groups) == 0 || k.notice == history.StateChange && s.mode == scenario.IMDS && !s.runsKarpenter() {
+			continue
+		}
+		written := s.write(t)
+		var err error
+		if t.scenario, err = scenario.Parse(written.Name+".yaml", scenario.Marshal(written)); err != nil {
+			return s.relocate(err)
+		}
+		s.trials = append(s.trials, t)
+	}
+	return nil
+}
+
+func (s *subject) write(t *trial) *scenario.Scenario {
+	w := s.base("check-" + t.id)
+	w.Description = fmt.Sprintf("What the install in %s does about %s.", s.At.File, article(t.title))
+	w.Timeout = patience + time.Duration(len(t.groups))*time.Second
+	s.writeFleet(w)
+
+	// Every real node has a DaemonSet's pod, and some settings make a drain fail on one.
+	agent := scenario.Default[scenario.Workload]()
+	agent.Name, agent.Kind, agent.Tolerations = "node-agent", "DaemonSet", []scenario.Toleration{{Operator: "Exists"}}
+	w.Workloads = append(w.Workloads, agent)
+
+	var target scenario.Target
+	for _, g := range t.groups {
+		target.Nodes.Nodes = append(target.Nodes.Nodes, g.node())
+		native := slices.Contains(t.native, g.Type) && (g.Type != install.Pool || s.runsKarpenter())
+		// Only these must end in a drain. The others are for the standing rules, and for the table.
+		if t.notice == history.SpotInterruption || native {
+			w.Expect = append(w.Expect, drained(g, scenario.Anyone))
+		}
+		if t.notice == history.SpotInterruption && !s.taintEvicts() {
+			w.Expect = append(w.Expect, scenario.Check{EvictedGracefully: &scenario.EvictedGracefully{Workload: podOf(g), By: scenario.Anyone}})
+		}
+	}
+	w.Steps = []scenario.Step{s.step(t, w, target)}
+	return w
+}
+
+func (s *subject) taintEvicts() bool {
+	return s.on("TAINT_NODE") && s.settings["TAINT_EFFECT"] == "NoExecute"
+}
+
+func drained(g *group, by history.Actor) scenario.Check {
+	latency := scenario.Default[scenario.Latency]()
+	latency.Node, latency.By = g.node(), by
+	return scenario.Check{Drained: &latency}
+}
+
+func podOf(g *group) string { return "app-on-" + g.id }
+
+func article(title string) string {
+	if title == "maintenance" {
+		return "scheduled " + title
+	}
+	return "a " + title
+}
+
+func (s *subject) step(t *trial, w *scenario.Scenario, target scenario.Target) scenario.Step {
+	switch t.notice {
+	case history.SpotInterruption:
+		notice := scenario.Default[scenario.SpotInterruption]()
+		notice.Target = target
+		// In IMDS mode the handler waits until the deadline is this near. It gets the notice a little before
+		// then, so the pods have just the time that they would really have.
+		const toFetch, shortest = 3 * time.Second, 8 * time.Second
+		lead := max(0, s.seconds("NODE_TERMINATION_GRACE_PERIOD"))
+		if deadline := max(lead+toFetch, shortest); s.mode == scenario.IMDS && deadline < spotNotice {
+			notice.Deadline, t.skipped = deadline, spotNotice-deadline
+			w.Timeout += deadline - lead - toFetch
+			s.assume("The handler sits out the first %s of a spot notice, so the run skips them; its times include them.", t.skipped)
+		}
+		return scenario.Step{SpotInterruption: &notice}
+	case history.RebalanceRecommendation:
+		return scenario.Step{RebalanceRecommendation: &target}
+	case history.ScheduledMaintenance:
+		event := scenario.Default[scenario.ScheduledMaintenance]()
+		event.Target = target
+		return scenario.Step{ScheduledMaintenance: &event}
+	case history.Termination:
+		return scenario.Step{ScaleIn: &target}
+	}
+	change := scenario.Default[scenario.StateChange]()
+	change.Target, change.State = target, "shutting-down"
+	return scenario.Step{StateChange: &change}
+}
+
+// writeFleet gives each group a node with one pod on it. Nothing owns the pod, so that no replacement can
+// land on another node that is under test.
+func (s *subject) writeFleet(w *scenario.Scenario) {
+	if s.Feed != nil {
+		w.Queue.Omit = s.Feed.Omit
+	}
+	if s.runsKarpenter() {
+		// Who takes a message from a shared queue is chance, so that is a finding and not a run.
+		w.Karpenter = &scenario.Karpenter{Interruption: "ownQueue"}
+	}
+	for _, g := range s.tested() {
+		pod := scenario.Default[scenario.Workload]()
+		pod.Name, pod.Kind, pod.GracePeriod, pod.StartOn = podOf(g), "Pod", typicalGrace, []string{g.id}
+		for _, taint := range g.Taints {
+			pod.Tolerations = append(pod.Tolerations, scenario.Toleration{Key: taint.Key, Operator: "Exists"})
+		}
+		w.Workloads = append(w.Workloads, pod)
+		if g.Type == install.Pool && s.runsKarpenter() {
+			w.Karpenter.Resources = append(w.Karpenter.Resources, s.pool(g)...)
+		} else {
+			w.NodeGroups = append(w.NodeGroups, s.nodeGroup(g))
+		}
+	}
+	if s.home != nil {
+		const mostNodes = 3
+		home := s.nodeGroup(s.home)
+		home.Count = min(max(s.replicas, 1), mostNodes)
+		w.NodeGroups = append(w.NodeGroups, home)
+		for i := range home.Count {
+			w.Handler.StartOn = append(w.Handler.StartOn, fmt.Sprintf("%s-%d", home.Name, i))
+		}
+	}
+}
+
+func (s *subject) tags(g *group) map[string]string {
+	if g.tag == tagPresent || g.tag == tagAssumed {
+		return map[string]string{s.settings["MANAGED_TAG"]: "true"}
+	}
+	return nil
+}
+
+func (s *subject) nodeGroup(g *group) scenario.NodeGroup {
+	n := scenario.Default[scenario.NodeGroup]()
+	n.Name, n.Type, n.CapacityType, n.Labels, n.Taints = g.id, g.Type, g.capacityType(), g.Labels, g.Taints
+	n.ManagedTag, n.Tags = false, s.tags(g)
+	switch g.Type {
+	case install.Pool:
+		n.Type = scenario.Standalone
+	case scenario.SelfManaged:
+		n.TerminateHook = g.Hook
+	}
+	return n
+}
+
+// pool writes a NodePool and its class. The user's own may ask for instance types that the simulated
+// cloud lacks, and would then launch nothing.
+func (s *subject) pool(g *group) []scenario.Object {
+	type object = scenario.Object
+	requirement := func(key, value string) any { return object{"key": key, "operator": "In", "values": []any{value}} }
+	requirements := []any{requirement(install.CapacityTypeLabel, g.capacityType())}
+	nodeLabels, tags, taints := object{}, object{}, []any{}
+	for key, value := range s.asked(g.Labels) {
+		domain, _, _ := strings.Cut(key, "/")
+		if key == corev1.LabelArchStable {
+			requirements = append(requirements, requirement(key, value))
+		} else if !strings.HasPrefix(domain, "karpenter.") && !strings.HasSuffix(domain, "kubernetes.io") {
+			nodeLabels[key] = value
+		}
+	}
+	for key, value := range s.tags(g) {
+		tags[key] = value
+	}
+	for _, t := range g.Taints {
+		taints = append(taints, object{"key": t.Key, "value": t.Value, "effect": t.Effect})
+	}
+	class := object{"group": "karpenter.k8s.aws", "kind": "EC2NodeClass", "name": g.id}
+	return []object{
+		{"apiVersion": "karpenter.sh/v1", "kind": "NodePool", "metadata": object{"name": g.id}, "spec": object{
+			"disruption": object{"consolidateAfter": "Never"},
+			"template": object{
+				"metadata": object{"labels": nodeLabels},
+				"spec":     object{"nodeClassRef": class, "requirements": requirements, "taints": taints},
+			},
+		}},
+		{"apiVersion": "karpenter.k8s.aws/v1", "kind": "EC2NodeClass", "metadata": object{"name": g.id}, "spec": object{"tags": tags}},
+	}
+}
