@@ -38,7 +38,7 @@ func (w *world) playSteps(ctx context.Context) error {
 
 func (w *world) play(ctx context.Context, index int, step scenario.Step) error {
 	var nodes []string
-	if target := targetOf(step); target != nil {
+	if target := step.Target(); target != nil {
 		var err error
 		if nodes, err = w.choose(ctx, index, *target); err != nil {
 			return err

@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
@@ -131,21 +130,4 @@ func (w *world) candidates(target scenario.Target) []string {
 		}
 	}
 	return found
-}
-
-// targetOf returns the step's choice of nodes, if its verb makes one.
-func targetOf(step scenario.Step) *scenario.Target {
-	switch {
-	case step.SpotInterruption != nil:
-		return &step.SpotInterruption.Target
-	case step.ScheduledMaintenance != nil:
-		return &step.ScheduledMaintenance.Target
-	case step.EndMaintenance != nil:
-		return &step.EndMaintenance.Target
-	case step.Reboot != nil:
-		return &step.Reboot.Target
-	case step.StateChange != nil:
-		return &step.StateChange.Target
-	}
-	return cmp.Or(step.RebalanceRecommendation, step.ScaleIn, step.ExpireTokens, step.Cordon, step.DeleteNode)
 }
