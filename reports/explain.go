@@ -6,8 +6,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/drainlab/drainlab/harness/check"
+	"github.com/drainlab/drainlab/harness/history"
 )
 
 // Culprits lists the checks that have the run's verdict, unless that is a pass or a skip.
@@ -25,6 +27,9 @@ func (r Result) Reason() string {
 	return r.Message
 }
 
+// fieldMargin is the width of a field's label, and of the indent before it.
+const fieldMargin = 13
+
 // explain tells what went wrong in a run, in harmless lines. dir is the output folder.
 func explain(result Result, dir string, s style) []string {
 	var lines []string
@@ -34,7 +39,8 @@ func explain(result Result, dir string, s style) []string {
 			label = ""
 		}
 	}
-	field("why", HarmlessLines(result.Message)...)
+	field("why", s.wrap(result.Message, fieldMargin)...)
+	var above []string
 	for _, c := range result.Culprits() {
 		if result.Undecided() && !c.Starved {
 			continue // The run's message is the cause, and every check would only repeat it.
@@ -51,15 +57,15 @@ func explain(result Result, dir string, s style) []string {
 		for i, text := range result.Excerpts[c.Line] {
 			field(fmt.Sprintf("%8d", c.Line+i), s.paint(cyan, text))
 		}
-		field("expected", HarmlessLines(c.Expected)...)
-		field("observed", HarmlessLines(c.Message)...)
-		field("defect", HarmlessLines(c.Defect)...)
-		var evidence []string
-		for _, event := range c.Evidence {
-			at := fmt.Sprintf("%+7.2fs ", (event.At - result.ReadyAt).Seconds())
-			evidence = append(evidence, s.paint(dim, at)+Harmless(event.String()))
+		field("expected", s.wrap(c.Expected, fieldMargin)...)
+		field("observed", s.wrap(c.Message, fieldMargin)...)
+		field("defect", s.wrap(c.Defect, fieldMargin)...)
+		if shown := evidence(c.Evidence, result.ReadyAt, s); len(shown) > 1 && slices.Equal(shown, above) {
+			field("history", s.paint(dim, "as above"))
+		} else {
+			field("history", shown...)
+			above = shown
 		}
-		field("history", evidence...)
 	}
 	if result.Folder != "" {
 		lines = append(lines, "")
@@ -67,6 +73,25 @@ func explain(result Result, dir string, s style) []string {
 	}
 	if result.Command != "" {
 		field("repeat", s.paint(bold, result.Command))
+	}
+	return lines
+}
+
+// evidence lists events at their times from the first step. The handler's own words are dimmed, so
+// that what it did stands out.
+func evidence(events []history.Event, ready time.Duration, s style) []string {
+	var lines []string
+	for _, event := range events {
+		at := fmt.Sprintf("%+7.2fs ", (event.At - ready).Seconds())
+		if event.Kind == history.Log {
+			event.Pod, event.By = "", ""
+		}
+		for _, line := range s.wrap(event.String(), fieldMargin+len(at)) {
+			if event.Kind == history.Log {
+				line = s.paint(dim, line)
+			}
+			lines, at = append(lines, s.paint(dim, at)+line), strings.Repeat(" ", len(at))
+		}
 	}
 	return lines
 }

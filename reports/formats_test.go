@@ -55,6 +55,19 @@ Failed: 2 fail, 1 pass
 	}
 }
 
+func TestWrapBreaksBetweenWordsAndLosesNone(t *testing.T) {
+	text := strings.Repeat("a few short words ", 9) + strings.Repeat("x", 50)
+	lines := style{width: 50}.wrap(text, 10)
+	for _, line := range lines[:len(lines)-1] {
+		if len(line) > 40 {
+			t.Errorf("%q is too long", line)
+		}
+	}
+	if len(lines) < 5 || strings.Join(lines, " ") != text {
+		t.Errorf("got %q", lines)
+	}
+}
+
 func TestEverySummaryListsDefects(t *testing.T) {
 	report := reportOf(check.KnownDefect, check.Pass)
 	report.Results[1].Checks[0].Defect = "it used to stall"

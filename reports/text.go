@@ -36,7 +36,11 @@ func HarmlessLines(text string) []string {
 }
 
 // style paints text for a terminal, or leaves it plain. Either way it makes the text harmless.
-type style struct{ colour bool }
+type style struct {
+	colour bool
+	// width is the terminal's, or 0 where lines may be of any length.
+	width int
+}
 
 // Select Graphic Rendition codes.
 const (
@@ -57,7 +61,12 @@ var verdictColours = map[check.Verdict]string{
 var exitColours = map[int]string{ExitPassed: green, ExitFailed: red, ExitNoVerdict: purple}
 
 func styleFor(w io.Writer) style {
-	return style{colour: terminal(w) != nil && os.Getenv("NO_COLOR") == ""}
+	screen := terminal(w)
+	if screen == nil {
+		return style{}
+	}
+	width, _, _ := term.GetSize(int(screen.Fd())) // 0 if it is unknown
+	return style{colour: os.Getenv("NO_COLOR") == "", width: width}
 }
 
 // terminal returns w if it is a terminal that can move its cursor.
@@ -73,6 +82,24 @@ func (s style) paint(code, text string) string {
 		return Harmless(text)
 	}
 	return "\x1b[" + code + "m" + Harmless(text) + "\x1b[0m"
+}
+
+// wrap splits text into harmless lines, which fit beside a margin where their words allow.
+func (s style) wrap(text string, margin int) []string {
+	const narrowest = 30
+	room := s.width - margin
+	var lines []string
+	for _, line := range HarmlessLines(text) {
+		for room >= narrowest && len(line) > room {
+			cut := strings.LastIndexByte(line[:room+1], ' ')
+			if cut <= 0 {
+				break
+			}
+			lines, line = append(lines, line[:cut]), line[cut+1:]
+		}
+		lines = append(lines, line)
+	}
+	return lines
 }
 
 func writeLines(w io.Writer, lines []string) error {

@@ -54,10 +54,11 @@ func (o *Outcome) judgeFolder(dir string) error {
 	}
 	o.describe(s)
 	took := time.Duration(o.Result.Seconds * float64(time.Second))
-	if o.Result.Name != "" {
-		o.selectBy(path)
-	} else {
+	if o.Result.Name == "" {
 		took = o.identifyFrom(events)
+	}
+	if o.Result.Selector != "" {
+		o.selectBy(path)
 	}
 	kubernetes := o.Tested.Kubernetes
 	o.judge(context.Background(), events, took)

@@ -26,7 +26,7 @@ func (e *execution) claimHold(outcome *Outcome) bool {
 }
 
 func (e *execution) hold(ctx context.Context, live harness.Live, outcome *Outcome) {
-	kubeconfig, err := e.lab.writeKubeconfig(live.Config)
+	kubeconfig, err := e.lab.WriteKubeconfig(live.Config)
 	if err != nil {
 		kubeconfig = "could not be written: " + err.Error()
 	}
@@ -38,8 +38,9 @@ func (e *execution) hold(ctx context.Context, live harness.Live, outcome *Outcom
 	<-ctx.Done()
 }
 
-// writeKubeconfig keeps the credentials out of the output folder, which people share. The file's mode is 0600.
-func (l *Lab) writeKubeconfig(config *rest.Config) (string, error) {
+// WriteKubeconfig writes a file with mode 0600 for a live run's cluster, and returns its path. It lasts until
+// Close, and lies outside the output folder, which people share.
+func (l *Lab) WriteKubeconfig(config *rest.Config) (string, error) {
 	dir, err := l.janitor.TempDir("keep")
 	if err != nil {
 		return "", err

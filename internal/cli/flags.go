@@ -27,7 +27,14 @@ func selectionFlags(cmd *cobra.Command, selection *scenarios.Selection) {
 }
 
 func sourceFlags(cmd *cobra.Command, source *handler.Source) {
-	cmd.Flags().StringVar(&source.Handler, "handler", "", "the handler `build`: a release, a checkout's folder, or on kind an image (default "+handler.DefaultVersion+")")
+	usage := "the handler `build`: a release, a checkout's folder, or on kind an image (default " + handler.DefaultVersion + ")"
+	cmd.Flags().Func("handler", usage, func(text string) error {
+		// A gate whose variable came out empty must not pass by testing the default.
+		if source.Handler = text; text == "" {
+			return errors.New("name a build, or leave the flag out")
+		}
+		return nil
+	})
 	cmd.Flags().StringVar(&source.Chart, "chart", "", "a Helm `chart` in place of the handler's own: a version, a folder or an archive")
 }
 

@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/drainlab/drainlab/harness/suite"
 	"github.com/drainlab/drainlab/reports"
@@ -44,6 +45,9 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	defer stop()
 	// A second signal ends the process at once, and the janitor tidies up.
 	context.AfterFunc(ctx, stop)
+
+	// Kubernetes packages register flags here when they are linked in, and cobra would adopt them.
+	pflag.CommandLine = pflag.NewFlagSet("", pflag.ContinueOnError)
 
 	a := &app{stdout: stdout, stderr: stderr, name: os.Args[0]}
 	root := a.root()
