@@ -7,6 +7,7 @@ package fleet
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/drainlab/drainlab/harness/cluster"
+	"github.com/drainlab/drainlab/harness/fleet/karpenter"
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/harness/scenario"
 	"github.com/drainlab/drainlab/internal/proc"
@@ -44,9 +46,10 @@ type Fleet struct {
 	ctx    context.Context
 	cancel context.CancelCauseFunc
 	tasks  sync.WaitGroup
-	// The clients and groups do not change after Start.
+	// The clients, the groups and Karpenter do not change after Start.
 	asCloud, asEKS kubernetes.Interface
 	groups         map[string]*group
+	karpenter      *karpenter.Karpenter
 	// booting holds a place for each machine that is starting.
 	booting chan struct{}
 
@@ -54,6 +57,8 @@ type Fleet struct {
 	mu       sync.Mutex
 	machines map[string]*machine
 	launches map[string]int
+	// fargateNodes counts those so far, to give each an address.
+	fargateNodes int
 	// dying holds the sessions whose power is cut and that have not yet halted.
 	dying map[*session]bool
 }
@@ -91,6 +96,12 @@ func (f *Fleet) Start(ctx context.Context) (err error) {
 	}
 	f.tasks.Go(f.followCloud)
 	f.spawn("the cloud controller", f.controlNodes)
+	if slices.ContainsFunc(f.config.Scenario.NodeGroups, isFargate) {
+		f.spawn("Fargate", f.runFargate)
+	}
+	if err := f.startKarpenter(); err != nil {
+		return err
+	}
 	for _, m := range initial {
 		if err := f.wait(m.first.up); err != nil {
 			return err

@@ -1,9 +1,11 @@
 package fleet
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/drainlab/drainlab/harness/scenario"
 	"github.com/drainlab/drainlab/mocks/cloud"
@@ -14,7 +16,7 @@ const unbounded = scenario.MaxNodes
 
 // Peak is the most machines that the scenario can have running at one time.
 func Peak(s *scenario.Scenario, handlerNode bool) int {
-	peak := 0
+	peak := fargatePeak(s) + karpenterPeak(s, handlerNode)
 	for _, g := range instanceGroups(s, handlerNode) {
 		if joins(g) {
 			peak += groupPeak(s, g)
@@ -103,4 +105,95 @@ func reach(target scenario.Target, group string, size int) int {
 		}
 	}
 	return min(named, size)
+}
+
+// mostPods is the workload's largest size.
+func mostPods(s *scenario.Scenario, w scenario.Workload) int {
+	most := w.Replicas
+	for _, step := range s.Steps {
+		if step.Scale != nil && step.Scale.Workload == w.Name {
+			most = max(most, step.Scale.Replicas)
+		}
+	}
+	return most
+}
+
+// queuePods is the size of the handler's Deployment, if a run has one.
+func queuePods(s *scenario.Scenario) int {
+	if !slices.Contains(s.Handler.Mode, scenario.QueueMode) {
+		return 0
+	}
+	replicas, _ := s.Handler.Values["replicas"].(float64)
+	return int(min(max(replicas, 1), unbounded))
+}
+
+// fargatePeak counts a node for each pod, and another for its replacement if a step can remove it.
+func fargatePeak(s *scenario.Scenario) int {
+	pods := 0
+	for _, w := range s.Workloads {
+		if onFargate(s, w) {
+			pods += mostPods(s, w)
+		}
+	}
+	if profileFor(s, s.Handler.Namespace) != nil {
+		pods += queuePods(s)
+	}
+	if slices.ContainsFunc(s.Steps, func(step scenario.Step) bool { return step.Scale != nil || step.DeleteNode != nil }) {
+		return 2 * pods
+	}
+	return pods
+}
+
+// karpenterPeak counts the nodes in use, and beside them those that they replace, which no limit counts.
+func karpenterPeak(s *scenario.Scenario, handlerNode bool) int {
+	pools, _ := readPools(s)
+	generations, limits := 2, map[string]int{}
+	for _, pool := range pools {
+		most, limited := pool.MostNodes()
+		if !limited {
+			most = unbounded
+		}
+		limits[pool.Name] = max(limits[pool.Name], most)
+		// A replacement can expire in its turn while the node that it replaced still drains.
+		if pool.ExpiresWithin(time.Hour) {
+			generations = 3
+		}
+	}
+	pods := 0
+	for _, w := range s.Workloads {
+		if w.Kind != "DaemonSet" && !onFargate(s, w) {
+			pods += mostPods(s, w)
+		}
+	}
+	if !handlerNode {
+		pods += queuePods(s)
+	}
+	allowed, inUse := 0, pods
+	for name, limit := range limits {
+		allowed += limit
+		inUse += abandoned(s, name, pods)
+	}
+	return min(generations*allowed, (generations-1)*pods+inUse)
+}
+
+// abandoned is how many of a pool's nodes the scenario can have cordoned or dead, yet not removed.
+func abandoned(s *scenario.Scenario, pool string, size int) (count int) {
+	if churns(s, pool) {
+		return unbounded
+	}
+	for _, step := range s.Steps {
+		target := cmp.Or(step.RebalanceRecommendation, step.Cordon)
+		switch {
+		case step.SpotInterruption != nil:
+			target = &step.SpotInterruption.Target
+		case step.ScheduledMaintenance != nil:
+			target = &step.ScheduledMaintenance.Target
+		case step.StateChange != nil:
+			target = &step.StateChange.Target
+		}
+		if target != nil {
+			count += reach(*target, pool, size)
+		}
+	}
+	return count
 }

@@ -52,6 +52,8 @@ func (f *Fleet) Do(ctx context.Context, step scenario.Step, nodes []string) erro
 		return f.scaleOut(*step.ScaleOut)
 	case step.UpdateGroup != nil:
 		return f.startUpdate(*step.UpdateGroup)
+	case step.UpdateKarpenter != nil && f.karpenter != nil:
+		return f.applyPools(ctx, "steps", step.UpdateKarpenter.Resources)
 	case step.Message != nil:
 		f.send(*step.Message)
 		return nil

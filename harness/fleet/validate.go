@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/drainlab/drainlab/harness/fleet/catalogue"
 	"github.com/drainlab/drainlab/harness/scenario"
@@ -30,6 +31,8 @@ func Validate(s *scenario.Scenario) scenario.Problems {
 			v.instanceType(path+".instanceType", g.InstanceType)
 		}
 	}
+	v.pools()
+	v.fargateWorkloads()
 	for i, step := range s.Steps {
 		if update := step.UpdateGroup; update != nil {
 			if before, managed := templates[update.Group]; managed {
@@ -42,6 +45,29 @@ func Validate(s *scenario.Scenario) scenario.Problems {
 
 func (v *validator) add(path, format string, args ...any) {
 	v.problems = append(v.problems, v.s.Problem(path, format, args...))
+}
+
+func (v *validator) pools() {
+	pools, problems := readPools(v.s)
+	v.problems = append(v.problems, problems...)
+	if v.s.Karpenter != nil && len(pools) == 0 && len(problems) == 0 {
+		v.add("karpenter", "Karpenter needs a NodePool or a Provisioner")
+	}
+	if churn := v.s.Churn; churn != nil && !slices.ContainsFunc(churnGroups(v.s), churnLaunch.suits) {
+		for key, mean := range map[string]time.Duration{"launchEvery": churn.LaunchEvery, "removeEvery": churn.RemoveEvery} {
+			if mean > 0 {
+				v.add("churn."+key, "%s needs an Auto Scaling group; Karpenter sizes a pool by its pods, so use scale steps", key)
+			}
+		}
+	}
+}
+
+func (v *validator) fargateWorkloads() {
+	for i, w := range v.s.Workloads {
+		if onFargate(v.s, w) && len(w.StartOn) > 0 {
+			v.add(fmt.Sprintf("workloads[%d].startOn", i), "Fargate takes the namespace %s, and makes a node for each pod; leave startOn out", w.Namespace)
+		}
+	}
 }
 
 func (v *validator) instanceType(path, name string) (catalogue.Type, bool) {
