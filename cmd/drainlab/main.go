@@ -6,8 +6,10 @@ import (
 	"os"
 
 	"github.com/drainlab/drainlab/cmd/drainlab/internal/controlplane"
+	core "github.com/drainlab/drainlab/cmd/drainlab/internal/karpenter"
 	"github.com/drainlab/drainlab/harness/cluster/kind"
 	"github.com/drainlab/drainlab/harness/cluster/local/plane"
+	"github.com/drainlab/drainlab/harness/fleet/karpenter"
 	"github.com/drainlab/drainlab/internal/cli"
 	"github.com/drainlab/drainlab/internal/proc"
 )
@@ -17,6 +19,7 @@ var children = map[string]func(args []string) error{
 	proc.JanitorChild: proc.RunJanitor,
 	kind.DeleteChild:  kind.RunDelete,
 	plane.Child:       controlplane.Run,
+	karpenter.Child:   core.Run,
 }
 
 func main() {
