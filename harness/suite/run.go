@@ -115,8 +115,9 @@ func (o *Outcome) notRun(ctx context.Context, err error) *Outcome {
 
 func (o *Outcome) judge(ctx context.Context, events []history.Event, took time.Duration) *Outcome {
 	judgement := check.Judge(o.scenario, events)
-	if _, ended := find(events, history.Ended); !ended && ctx.Err() != nil && judgement.Verdict == check.Inconclusive {
-		judgement.Message = "cut short: " + context.Cause(ctx).Error()
+	_, ended := find(events, history.Ended)
+	if !ended && ctx.Err() != nil && judgement.Verdict != check.Fail && judgement.Verdict != check.Error {
+		judgement.Verdict, judgement.Message = check.Inconclusive, "cut short: " + context.Cause(ctx).Error()
 	}
 	began, _ := find(events, history.Began)
 	ready, _ := find(events, history.Ready)
