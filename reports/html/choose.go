@@ -71,7 +71,7 @@ func (c *cast) see(e *history.Event, afterSetup bool) {
 	case e.Kind == history.PodPlaced:
 		pod := &member{name: e.Pod, interest: bystander, note: ordinaryPod}
 		if e.Workload == history.HandlerWorkload {
-			pod.interest, pod.note = furniture, "the handler"
+			pod.interest, pod.note = furniture, handlerPod
 		} else if e.Name == "DaemonSet" {
 			pod.interest, pod.note = furniture, "DaemonSet pod"
 		}
@@ -85,7 +85,10 @@ func (c *cast) see(e *history.Event, afterSetup bool) {
 	}
 }
 
-const ordinaryPod = "pod"
+const (
+	ordinaryPod = "pod"
+	handlerPod  = "handler's pod"
+)
 
 func interestOf(e *history.Event) interest {
 	switch e.Kind {

@@ -92,15 +92,21 @@ func (l *lane) state() string {
 	return l.Bars[len(l.Bars)-1].State
 }
 
-func (l *lane) enter(at moment, state string) {
-	if state != l.state() {
+// enter changes state. A lane that flaps keeps only the last state in each slice of time.
+func (l *lane) enter(at moment, state string, slice moment) {
+	const exactBars = 16
+	switch n := len(l.Bars); {
+	case state == l.state():
+	case n >= exactBars && at-l.Bars[n-1].At < slice:
+		l.Bars[n-1].State = state
+	default:
 		l.Bars = append(l.Bars, bar{at, state})
 	}
 }
 
 // mark labels an event. One that repeats an earlier mark becomes a tick.
 func (l *lane) mark(at moment, e *history.Event, look look, slice moment) {
-	key := look.label + string(look.by)
+	key := look.label + string(look.by) + e.Notice
 	if first := l.folded[key]; first != nil {
 		first.repeats++
 		l.tick(tick{At: at, By: look.by, Harm: look.harm}, look.label, slice)

@@ -23,7 +23,7 @@ type logLine struct {
 var wallClock = regexp.MustCompile(`^\d{4}/\d\d/\d\d \d\d:\d\d:\d\d `)
 
 // chooseLog keeps the lines that findings cite, and then those nearest to focus. In IMDS mode each node
-// has its own handler, so a failing node's lines come before those of the others that are drawn.
+// has its own handler, so it keeps to the failing nodes or, if they logged nothing, to those that are drawn.
 func (b *board) chooseLog(events []history.Event, r run, focus moment, most int) (lines []logLine, dropped int) {
 	type identity struct {
 		at   time.Duration
@@ -51,10 +51,12 @@ func (b *board) chooseLog(events []history.Event, r run, focus moment, most int)
 			far = append(far, e)
 		}
 	}
-	var kept []*history.Event
-	for _, candidates := range [][]*history.Event{citedLines, near, far} {
-		kept = append(kept, around(candidates, b.zero+time.Duration(focus), most-len(kept))...)
+	if len(near) == 0 {
+		near = far
 	}
+	at := b.zero + time.Duration(focus)
+	citedLines = around(citedLines, at, most)
+	kept := slices.Concat(citedLines, around(near, at, most-len(citedLines)))
 	slices.SortStableFunc(kept, func(a, b *history.Event) int { return cmp.Compare(a.At, b.At) })
 	for _, e := range kept {
 		text := clip(wallClock.ReplaceAllString(e.Text, ""), detailLength)

@@ -15,6 +15,7 @@ import (
 	"io"
 	"io/fs"
 	"net/url"
+	"path"
 	"slices"
 	"strings"
 
@@ -36,7 +37,7 @@ var (
 		hashOf(script), hashOf(styles))
 
 	templates = template.Must(template.New("").Funcs(template.FuncMap{
-		"plain": plain, "count": count, "seconds": seconds, "pathEscape": url.PathEscape,
+		"plain": plain, "count": count, "seconds": seconds, "pathEscape": url.PathEscape, "base": path.Base,
 		"script": func() template.JS { return template.JS(script) },
 		"styles": func() template.CSS { return template.CSS(styles) },
 		"policy": func() string { return policy },

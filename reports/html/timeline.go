@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/drainlab/drainlab/harness/check"
 	"github.com/drainlab/drainlab/harness/history"
 )
 
@@ -66,9 +65,7 @@ func condense(events []history.Event, r run, most limits) timeline {
 		zero: r.ReadyAt, scenario: newGroup(&lane{Kind: "scenario", Name: "Scenario"}), nodes: map[string]*group{},
 		pods: map[string]*lane{}, totals: map[history.Kind]*lane{}, deadlines: map[string]*mark{},
 	}
-	if slices.ContainsFunc(findings, func(c check.Result) bool { return c.At < r.ReadyAt }) {
-		b.from = b.at(0)
-	}
+	b.from = b.at(openingOf(events, r))
 	t := timeline{From: b.from, To: max(b.at(events[len(events)-1].At), b.from+moment(time.Second))}
 	if len(findings) > 0 {
 		t.Focus = b.at(findings[0].At)
@@ -98,6 +95,18 @@ func condense(events []history.Event, r run, most limits) timeline {
 	return t
 }
 
+// openingOf is where a timeline begins: with the steps or, if something went wrong before them, with the first node.
+func openingOf(events []history.Event, r run) time.Duration {
+	earliest := r.ReadyAt
+	for _, finding := range r.Findings() {
+		earliest = min(earliest, finding.At)
+	}
+	if i := slices.IndexFunc(events, func(e history.Event) bool { return e.Node != "" }); i >= 0 && earliest < r.ReadyAt {
+		return min(earliest, events[i].At)
+	}
+	return earliest
+}
+
 func (b *board) at(sinceBegan time.Duration) moment { return moment(sinceBegan - b.zero) }
 
 // addLanes gives lanes to the most telling nodes and pods, and says which have none.
@@ -107,8 +116,11 @@ func (b *board) addLanes(most limits) (groups []*group, leftOut []string) {
 		g := newGroup(&lane{Kind: "node", Name: node.name, Note: cmp.Or(node.note, "node")})
 		rank(node.pods)
 		for _, pod := range node.pods[:min(len(node.pods), most.pods)] {
-			b.pods[pod.name] = &lane{Kind: "pod", Name: pod.name, Note: pod.note}
-			g.pods = append(g.pods, b.pods[pod.name])
+			l := &lane{Kind: "pod", Name: pod.name, Note: pod.note}
+			if pod.note == handlerPod {
+				l.Name, l.Note = l.Note, l.Name // Its role says more than its long name.
+			}
+			b.pods[pod.name], g.pods = l, append(g.pods, l)
 		}
 		morePods += len(node.pods) - len(g.pods)
 		b.nodes[node.name], groups = g, append(groups, g)
@@ -175,6 +187,11 @@ func (b *board) draw(e *history.Event) {
 		if l := b.pods[e.Pod]; l != nil {
 			b.followPod(l, e)
 			b.mark(l, e, lookOf(e))
+		}
+	case e.Notice != "" && e.Name == history.StateChange && len(g.main.Marks) > 0 && g.main.Marks[0].event.Notice != e.Notice:
+		// Unless it began the lane's story, a change of state only follows from what the lane already shows.
+		if look := lookOf(e); look.label != "" {
+			g.main.tick(tick{At: at, By: look.by}, look.label, b.slice)
 		}
 	default:
 		b.mark(g.main, e, lookOf(e))

@@ -108,34 +108,32 @@ function drawLane(lane, scale) {
   const stops = [...drawTicks(lane, scale), ...marks].sort((a, b) => a.dataset.at - b.dataset.at);
   const track = element('div', 'track', ...drawBars(lane, scale), ...stops);
   track.style.setProperty('--rows', `${rows * rowHeight}px`);
-  const name = element('div', 'name', element('span', '', lane.name), element('small', '', lane.note ?? ''));
-  name.title = lane.name;
+  const name = element('div', 'name', element('span', '', lane.name), ' ', element('small', '', lane.note ?? ''));
+  name.title = name.textContent;
   return element('div', `lane ${lane.kind}`, name, track);
 }
 
-// A finding's card hangs from its moment, on whichever side has more room.
+// A finding's card points at its moment.
 function drawFinding(card, at, scale, visibleWidth) {
-  const x = scale.x(at), width = Math.min(560, visibleWidth - 16);
+  const x = scale.x(at), width = Math.min(720, visibleWidth - 16);
   card.style.width = `${width}px`;
-  card.style.marginLeft = `${Math.max(8, Math.min(x - 24, scale.width - width - 8))}px`;
+  card.style.marginLeft = `${Math.max(8, Math.min(x - width / 2, scale.width - width - 8))}px`;
   const row = element('div', 'lane callout', element('div', 'name'), element('div', 'track', place(element('span', 'pointer'), x), card));
   row.dataset.verdict = card.dataset.verdict;
   return row;
 }
 
+// The first finding goes above the lanes and the rest below, so that none pushes the story out of sight.
 function drawGroup(lanes, cards, scale, visibleWidth) {
-  const group = element('div', 'group');
-  const callouts = [];
-  for (const lane of lanes) {
-    const row = drawLane(lane, scale);
-    group.append(row);
-    for (const {at, finding} of lane.pins ?? []) {
-      const line = place(element('span', 'moment'), scale.x(at));
-      line.dataset.verdict = group.dataset.verdict = cards[finding].dataset.verdict;
-      group.append(line);
-      callouts.push(drawFinding(cards[finding], at, scale, visibleWidth));
-    }
-  }
-  group.prepend(...callouts);
+  const story = element('div', 'story', ...lanes.map(lane => drawLane(lane, scale)));
+  const group = element('div', 'group', story);
+  const pins = lanes.flatMap(lane => lane.pins ?? []).sort((a, b) => a.finding - b.finding);
+  pins.forEach(({at, finding}, i) => {
+    const line = place(element('span', 'moment'), scale.x(at));
+    line.dataset.verdict = cards[finding].dataset.verdict;
+    group.dataset.verdict ??= line.dataset.verdict;
+    story.append(line);
+    group.insertBefore(drawFinding(cards[finding], at, scale, visibleWidth), i === 0 ? story : null);
+  });
   return group;
 }

@@ -15,8 +15,9 @@ function drawLegend(timeline) {
 function drawLog(lines) {
   const manyNodes = new Set(lines.map(line => line.node)).size > 1;
   const list = element('ol', '', ...lines.map(({at, node, text, cited}) => {
+    const [message] = text.split(/ [\w-]+=/, 1);
     const item = element('li', cited ? 'cited' : '', element('time', '', clock(at)),
-      element('span', '', manyNodes ? element('i', '', `${node} `) : '', text));
+      element('span', '', manyNodes ? element('i', '', `${node} `) : '', message, element('span', 'soft', text.slice(message.length))));
     item.dataset.at = at;
     return item;
   }));
@@ -60,7 +61,10 @@ class Picture {
 
     const tools = element('div', 'tools', drawLegend(this.timeline), element('label', '', 'Zoom', this.zoom));
     frame.replaceChildren(tools, this.board, this.status);
-    if (this.timeline.log) frame.append(element('div', 'log', element('b', '', "The handler's log"), this.log));
+    if (this.timeline.log) {
+      const whole = element('label', '', Object.assign(element('input', ''), {type: 'checkbox'}), 'Whole lines');
+      frame.append(element('div', 'log', element('header', '', "The handler's log", whole), this.log));
+    }
     this.draw();
     this.scrollLog(nearest(this.log.querySelectorAll('.cited'), this.at) ?? nearest(this.log.children, this.at));
     this.listen();
@@ -132,11 +136,13 @@ class Picture {
   }
 }
 
+function reveal(frame) {
+  if (frame.querySelector('script') && frame.closest('.run').open) new Picture(frame);
+}
+
+// The first few open runs are drawn at once, so that the page does not jump; the rest wait until they are near.
 const inView = new IntersectionObserver(entries => {
-  for (const {target, isIntersecting} of entries) {
-    if (!isIntersecting || !target.closest('.run').open) continue;
-    inView.unobserve(target);
-    new Picture(target);
-  }
+  for (const entry of entries) if (entry.isIntersecting) reveal(entry.target);
 }, {rootMargin: '600px'});
+for (const frame of [...document.querySelectorAll('.run[open] .picture')].slice(0, 12)) reveal(frame);
 for (const frame of document.querySelectorAll('.picture')) inView.observe(frame);
