@@ -33,6 +33,7 @@ func (w *world) install(ctx context.Context) error {
 		}
 		w.installed, gated = append(w.installed, objects...), gated || len(wanted.StartOn) > 0
 	}
+	w.fleet.Admit(w.installed)
 	if gated {
 		placer := workload.NewPlacer(w.client, w.Scenario, handlerReplicas)
 		observe.Follow(ctx, w.client, "pods", func(pod *corev1.Pod, _ bool) {

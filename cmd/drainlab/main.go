@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/go-logr/logr"
+	"k8s.io/klog/v2"
+
 	"github.com/drainlab/drainlab/cmd/drainlab/internal/controlplane"
 	core "github.com/drainlab/drainlab/cmd/drainlab/internal/karpenter"
 	"github.com/drainlab/drainlab/harness/cluster/kind"
@@ -25,6 +28,8 @@ var children = map[string]func(args []string) error{
 func main() {
 	args := os.Args[1:]
 	if len(args) < 2 || args[0] != proc.ChildCommand || children[args[1]] == nil {
+		// client-go logs every request that the end of a run cuts short.
+		klog.SetLogger(logr.Discard())
 		os.Exit(cli.Main(args, os.Stdout, os.Stderr))
 	}
 	if err := children[args[1]](args[2:]); err != nil {

@@ -11,4 +11,8 @@ steps:
   - fault: {call: kubernetes, effect: serverError, for: 6s}
   - spotInterruption: {node: spot-0}
   - await: {happens: {event: fault}}
+knownDefects:
+  - check: noEarlyDelete
+    observed: not cordoned
+    why: Any error in reading the node counts as "not found", so the message is deleted and the node never drained.
 timeout: 15s

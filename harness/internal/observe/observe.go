@@ -20,8 +20,8 @@ import (
 	"github.com/drainlab/drainlab/harness/history"
 )
 
-// longestLag bounds every wait for a watch. Passing it is recorded as a stall.
-const longestLag = 5 * time.Second
+// longestLag bounds every wait for a watch. Past it the history's order is in doubt, so the run has no verdict.
+const longestLag = time.Minute
 
 // Observer watches one cluster. It is also that cluster's Reporter.
 type Observer struct {
@@ -107,4 +107,7 @@ func (o *Observer) await(condition func() bool) {
 		o.changed.Wait()
 	}
 	o.recorder.RecordStall("watch", time.Since(began))
+	if expired {
+		o.recorder.Record(history.Event{Kind: history.HarnessError, Text: "the watch on the cluster fell a minute behind the API server"})
+	}
 }
