@@ -79,7 +79,7 @@ func (c *localCluster) start(ctx context.Context, config Config, reporter cluste
 		<-c.plane.Ended()
 		c.fail(c.plane.Err())
 	}()
-	client, err := kubernetes.NewForConfig(rest.AddUserAgent(c.plane.Access.Config(), "kubelet"))
+	client, err := kubernetes.NewForConfig(c.plane.Access.Config())
 	if err != nil {
 		return err
 	}

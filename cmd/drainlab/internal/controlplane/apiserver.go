@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/spf13/pflag"
+	"k8s.io/apiserver/pkg/admission"
 	genericapiserver "k8s.io/apiserver/pkg/server"
 	"k8s.io/apiserver/pkg/util/webhook"
 	"k8s.io/client-go/kubernetes"
@@ -123,6 +124,7 @@ func newAPIServer(ctx context.Context, opts options.CompletedOptions, access pla
 	if err != nil {
 		return nil, err
 	}
+	generic.AdmissionControl = admission.NewChainHandler(generic.AdmissionControl, forgetOwners{})
 	customConfig, err := apiserver.CreateAPIExtensionsConfig(*generic, informers, initializers, opts.CompletedOptions, 1, services, nil)
 	if err != nil {
 		return nil, err

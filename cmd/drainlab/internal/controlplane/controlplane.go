@@ -9,16 +9,21 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
 	"os"
+	"runtime/debug"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
 
 	"github.com/drainlab/drainlab/harness/cluster/local/plane"
 )
+
+// gcPercent halves the collector's work for half as much memory again.
+const gcPercent = 200
 
 // Run is the child process. It keeps its files in the folder args[0], writes a plane.Access to standard
 // output once it is ready, and then serves until it is killed.
@@ -30,7 +35,9 @@ func Run(args []string) error {
 	if err := os.Chdir(args[0]); err != nil {
 		return err
 	}
-	rest.SetDefaultWarningHandler(rest.NoWarnings{})
+	// The end of the log has to explain a death, so it holds only errors.
+	klog.SetSlogLogger(slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError})))
+	debug.SetGCPercent(gcPercent)
 	ctx, fail := context.WithCancelCause(context.Background())
 	defer fail(nil)
 	access, err := start(ctx, fail)
@@ -54,7 +61,7 @@ func start(ctx context.Context, fail func(error)) (plane.Access, error) {
 	if err != nil {
 		return access, fmt.Errorf("credentials: %w", err)
 	}
-	if err := startEtcd(fail); err != nil {
+	if err := startEtcd(ctx, fail); err != nil {
 		return access, fmt.Errorf("etcd: %w", err)
 	}
 	if err := startAPIServer(ctx, listener, access, fail); err != nil {

@@ -1,35 +1,43 @@
 package controlplane
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/url"
 
 	"go.etcd.io/etcd/server/v3/embed"
 	"go.etcd.io/etcd/server/v3/storage/wal"
+	"go.etcd.io/raft/v3/raftpb"
 )
 
 // etcdURL is a socket in the folder, which only this user can enter.
 var etcdURL = url.URL{Scheme: "unix", Host: "etcd.sock:0"}
 
-func startEtcd(fail func(error)) error {
+func startEtcd(ctx context.Context, fail func(error)) error {
 	// etcd reserves two segments at once: 128 MB of disk for each cluster at the usual size.
 	wal.SegmentSizeBytes = 4 << 20
 
 	config := embed.NewConfig()
 	config.Dir = "etcd"
-	config.LogLevel = "error"
+	config.LogLevel = "panic" // Its errors at a first start are harmless and would mislead.
 	config.UnsafeNoFsync = true
 	config.EnableGRPCGateway = false
 	config.ListenClientUrls = []url.URL{etcdURL}
 	config.AdvertiseClientUrls = config.ListenClientUrls
 	config.ListenPeerUrls = nil
-	// A lone member still waits for an election, which takes up to two ticks.
-	config.TickMs = 20
-	config.ElectionMs = 100
+	// Slow ticks cost nothing while idle, and lengthen the time that a request may take on a busy machine.
+	config.TickMs = 1000
+	config.ElectionMs = 10_000
 
 	etcd, err := embed.StartEtcd(config)
 	if err != nil {
+		return err
+	}
+	// Even a lone member waits for its election timeout, unless it is told that the time has come.
+	self := uint64(etcd.Server.MemberID())
+	stand := raftpb.Message{Type: raftpb.MsgTimeoutNow, From: self, To: self}
+	if err := until(ctx, func() bool { return etcd.Server.Lead() == self || etcd.Server.Process(ctx, stand) != nil }); err != nil {
 		return err
 	}
 	select {

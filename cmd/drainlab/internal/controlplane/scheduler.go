@@ -3,6 +3,7 @@ package controlplane
 import (
 	"context"
 	"fmt"
+	"runtime"
 
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
@@ -19,7 +20,10 @@ func startScheduler(ctx context.Context, admin *rest.Config) error {
 	informers := scheduler.NewInformerFactory(client, 0)
 	// Its events would be one more write for each pod, and say nothing that the pod's conditions do not.
 	noEvents := func(string) events.EventRecorder { return &events.FakeRecorder{} }
-	s, err := scheduler.New(ctx, client, informers, nil, noEvents, scheduler.WithKubeConfig(admin))
+	s, err := scheduler.New(ctx, client, informers, nil, noEvents, scheduler.WithKubeConfig(admin),
+		scheduler.WithParallelism(int32(runtime.GOMAXPROCS(0))),
+		// It always compares at least 100 nodes, so only a cluster far larger than kind's sees a difference.
+		scheduler.WithPercentageOfNodesToScore(new(int32(1))))
 	if err != nil {
 		return fmt.Errorf("scheduler: %w", err)
 	}

@@ -36,6 +36,8 @@ func (m *machine) register(ctx context.Context) (*corev1.Node, error) {
 		Spec: corev1.NodeSpec{ProviderID: m.node.ProviderID, Taints: m.node.Taints},
 	}
 	maps.Copy(node.Labels, m.node.Labels)
+	node.Labels["beta.kubernetes.io/os"] = node.Labels[corev1.LabelOSStable]
+	node.Labels["beta.kubernetes.io/arch"] = node.Labels[corev1.LabelArchStable]
 	m.fillStatus(node, true)
 	node, err := m.kubelets.config.Client.CoreV1().Nodes().Create(ctx, node, metav1.CreateOptions{})
 	if apierrors.IsAlreadyExists(err) {

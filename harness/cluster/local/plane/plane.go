@@ -36,6 +36,7 @@ func (a Access) Config() *rest.Config {
 		ContentConfig:      rest.ContentConfig{ContentType: runtime.ContentTypeProtobuf},
 		QPS:                -1,
 		DisableCompression: true,
+		WarningHandler:     rest.NoWarnings{},
 	}
 }
 
@@ -77,7 +78,7 @@ func Start(ctx context.Context, janitor *proc.Janitor, dir string) (*Plane, erro
 		return nil, p.Err()
 	case <-ctx.Done():
 		p.Stop()
-		return nil, fmt.Errorf("the control plane is not ready: %w; its log ends:\n%s", context.Cause(ctx), &p.log)
+		return nil, fmt.Errorf("the control plane is not ready: %w%s", context.Cause(ctx), p.log.quote())
 	}
 }
 
@@ -86,7 +87,7 @@ func (p *Plane) Ended() <-chan struct{} { return p.ended }
 
 // Err says how the process ended, with the end of its log. Call it only after Ended.
 func (p *Plane) Err() error {
-	return fmt.Errorf("the control plane died (%s); its log ends:\n%s", p.cmd.ProcessState, &p.log)
+	return fmt.Errorf("the control plane died (%s)%s", p.cmd.ProcessState, p.log.quote())
 }
 
 // Stop kills the process, which holds nothing worth saving, and returns once it is gone.

@@ -1,27 +1,36 @@
 package plane
 
-import "bytes"
+import (
+	"bytes"
+	"regexp"
+)
 
 const tailBytes = 2 << 10
 
-// tail keeps the last lines written to it.
+// crash matches the first line of a Go crash, which says more than the long trace after it.
+var crash = regexp.MustCompile(`(?m)^(panic|fatal error): `)
+
+// tail keeps the last lines written to it, or the first lines of a crash.
 type tail struct {
 	text []byte
-	cut  bool
 }
 
 func (t *tail) Write(p []byte) (int, error) {
 	t.text = append(t.text, p...)
-	if extra := len(t.text) - tailBytes; extra > 0 {
-		t.text, t.cut = t.text[extra:], true
+	if at := crash.FindIndex(t.text); at != nil {
+		t.text = t.text[at[0]:min(len(t.text), at[0]+tailBytes)]
+	} else if extra := len(t.text) - tailBytes; extra > 0 {
+		// Begin at a line, unless that leaves nothing.
+		t.text = t.text[extra:]
+		t.text = t.text[bytes.IndexByte(t.text[:tailBytes-1], '\n')+1:]
 	}
 	return len(p), nil
 }
 
-func (t *tail) String() string {
-	text := bytes.TrimSpace(t.text)
-	if t.cut {
-		text = text[bytes.IndexByte(text, '\n')+1:]
+// quote is the end of an error message.
+func (t *tail) quote() string {
+	if len(t.text) == 0 {
+		return ""
 	}
-	return string(text)
+	return "; its log ends:\n" + string(bytes.TrimSpace(t.text))
 }
