@@ -80,7 +80,7 @@ func (r *reading) readChartInGit(found *release, source *node, folder string) {
 			r.assume("%s is an umbrella chart that depends on %s under that name.", folder, chartName)
 		}
 		for key, inner := range values {
-			if found.under == "" && !isChartKey(key) && holdsChartKeys(inner) {
+			if found.under == "" && wrapsChartValues(key, inner) {
 				r.problem(found.at, "the handler's values are under %s, which is right only if the umbrella chart calls it that; pass %s/Chart.yaml too", key, folder)
 			}
 		}

@@ -36,7 +36,7 @@ func (cloudFormation) read(r *reading, doc *node) {
 	})
 	t.each("Custom::AWSCDK-EKS-KubernetesResource", func(_ Place, resource *node) {
 		if manifest := get(resource, "Manifest"); manifest != nil {
-			r.add(r.embedded(manifest, t.text(manifest))...)
+			r.addEmbedded(manifest, t.text(manifest))
 		}
 	})
 	t.readGroups()

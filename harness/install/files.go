@@ -62,7 +62,9 @@ func (r *reading) parse(path string) *yamlfile.File {
 	file, err := yamlfile.Read(path, maxFileBytes)
 	if err != nil {
 		r.unreadable(err, func(line int) int { return line })
-		r.problem(Place{File: path, Line: 1}, "drainlab reads YAML and JSON; "+passInstead)
+		if isFile(path) && !slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(path)) {
+			r.problem(Place{File: path, Line: 1}, "drainlab reads YAML and JSON; "+passInstead)
+		}
 	}
 	return file
 }

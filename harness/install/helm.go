@@ -6,6 +6,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/drainlab/drainlab/harness/scenario"
 	"github.com/drainlab/drainlab/internal/yamlfile"
@@ -17,17 +18,24 @@ const helmFormat = "Helm values"
 func (r *reading) plainValues() *release {
 	first := r.valuesFiles[0]
 	found := &release{format: helmFormat, at: Place{File: first.Name, Line: 1}}
-	beside := filepath.Join(filepath.Dir(first.Name), "Chart.yaml")
-	if r.useUmbrella(found, beside) {
-		return found
-	}
-	for _, file := range r.valuesFiles {
-		if len(file.Docs) == 0 || slices.ContainsFunc(file.Docs, func(doc *node) bool { return mayBeChartValues(doc.Value()) }) {
-			return found
+	r.useUmbrella(found, filepath.Join(filepath.Dir(first.Name), "Chart.yaml"))
+	return found
+}
+
+// dropUnrelatedValues leaves out the files with no key of the handler's chart, which must not pass as its
+// defaults. It returns the first document of the last.
+func (r *reading) dropUnrelatedValues() (dropped *node) {
+	var umbrella release
+	r.valuesFiles = slices.DeleteFunc(r.valuesFiles, func(file *yamlfile.File) bool {
+		related := slices.ContainsFunc(file.Docs, func(doc *node) bool { return len(doc.Fields) == 0 || mayBeChartValues(doc.Value()) })
+		if related || len(file.Docs) == 0 || r.useUmbrella(&umbrella, filepath.Join(filepath.Dir(file.Name), "Chart.yaml")) {
+			return false
 		}
-	}
-	r.problem(placeOf(first.Docs[0]), "no key here is one of the handler's chart; "+passInstead)
-	return nil
+		r.assume("%s is left out, since no key in it is one of the handler's chart.", file.Name)
+		dropped = file.Docs[0]
+		return true
+	})
+	return dropped
 }
 
 // useUmbrella looks for a Chart.yaml that depends on the handler's chart: among the files, else at path.
@@ -78,7 +86,7 @@ func (r *reading) finishValues(chosen *release, input Input) {
 	values = mergeValues(r.unwrap(values, chosen), input.Overrides)
 
 	chosen.readsQueue(digText(values, "queueURL"))
-	if r.Pin.Handler = digText(values, "image", "tag"); r.Pin.Handler != "" {
+	if r.Pin.Handler, _, _ = strings.Cut(digText(values, "image", "tag"), "@"); r.Pin.Handler != "" {
 		r.Pin.HandlerAt = r.Locate("image", "tag")
 	}
 	r.Values = r.conceal(values)
@@ -91,7 +99,7 @@ func (r *reading) unwrap(values scenario.Object, chosen *release) scenario.Objec
 		r.Findings = append(r.Findings, Finding{Error, "misplaced-values", r.Locate(key), cause, fix})
 	}
 	for _, key := range slices.Sorted(maps.Keys(values)) {
-		wraps := key != chosen.under && !isChartKey(key) && holdsChartKeys(values[key])
+		wraps := key != chosen.under && wrapsChartValues(key, values[key])
 		switch {
 		case wraps && chosen.under != "":
 			misplaced(key, fmt.Sprintf("The handler's values are under %s, but the umbrella chart passes on only those under %s.", key, chosen.under),

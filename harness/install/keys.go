@@ -81,20 +81,22 @@ func isDistinctive(key string) bool {
 	return isChartKey(key) && slices.ContainsFunc(distinctive, func(start string) bool { return strings.HasPrefix(key, start) })
 }
 
-// holdsChartKeys reports that a value is plainly a set of values for the handler's chart.
-func holdsChartKeys(value any) bool {
+// wrapsChartValues reports that a key is not the chart's, yet plainly holds values for the chart.
+func wrapsChartValues(key string, value any) bool {
 	object, _ := value.(scenario.Object)
-	return slices.ContainsFunc(slices.Collect(maps.Keys(object)), isDistinctive)
+	keys := slices.Collect(maps.Keys(object))
+	named := key == "nth" || strings.Contains(Fold(key), "terminationhandler")
+	return !isChartKey(key) && (slices.ContainsFunc(keys, isDistinctive) || named && slices.ContainsFunc(keys, isChartKey))
 }
 
-// mayBeChartValues is false for a file that has nothing to do with the handler, which must not pass as its defaults.
+// mayBeChartValues is false for a document that has nothing to do with the handler.
 func mayBeChartValues(value any) bool {
 	object, _ := value.(scenario.Object)
 	known := strings.Fields(classNames[decisive])
 	for key, inner := range object {
-		if isChartKey(key) || key == chartName || holdsChartKeys(inner) || isDistinctive(suggest.Closest(key, known)) {
+		if isChartKey(key) || key == chartName || wrapsChartValues(key, inner) || isDistinctive(suggest.Closest(key, known)) {
 			return true
 		}
 	}
-	return len(object) == 0
+	return false
 }

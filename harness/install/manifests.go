@@ -18,7 +18,7 @@ func (manifests) recognises(doc *node) bool {
 }
 
 func (manifests) read(r *reading, doc *node) {
-	r.releases = append(r.releases, &release{format: "manifests", at: placeOf(doc), namespace: text(doc, "metadata", "namespace"), workload: doc})
+	r.releases = append(r.releases, &release{format: "Manifests", at: placeOf(doc), namespace: text(doc, "metadata", "namespace"), workload: doc})
 }
 
 func handlerContainer(workload *node) *node {

@@ -94,6 +94,14 @@ func (r *reading) add(docs ...*node) {
 	}
 }
 
+// addEmbedded takes in the documents that a resource applies. Most have nothing to do with the handler, so
+// one that cannot be read is passed over.
+func (r *reading) addEmbedded(holder *node, content string) {
+	before := r.problems
+	r.add(r.embedded(holder, content)...)
+	r.problems = before
+}
+
 // find looks a Kubernetes object up. The last of a name wins, as when they are applied in turn.
 func (r *reading) find(kind, name string) *node {
 	for _, doc := range slices.Backward(r.docs) {
@@ -107,6 +115,7 @@ func (r *reading) find(kind, name string) *node {
 // choose finds the one install.
 func (r *reading) choose(input Input) *release {
 	r.claimKarpenterValues()
+	unrelated := r.dropUnrelatedValues()
 	switch {
 	case len(r.releases) > 1:
 		r.problem(r.releases[1].at, "this is a second install of the handler, after the one at %s; check one at a time", r.releases[0].at)
@@ -118,6 +127,8 @@ func (r *reading) choose(input Input) *release {
 		return r.plainValues()
 	case len(input.Set)+len(input.SetString) > 0:
 		return &release{format: helmFormat, at: Place{File: "--set"}}
+	case unrelated != nil:
+		r.problem(placeOf(unrelated), "no key here is one of the handler's chart; "+passInstead)
 	case r.problems == nil:
 		r.problem(Place{File: input.Paths[0], Line: 1}, "the files hold no install of the handler; "+passInstead)
 	}

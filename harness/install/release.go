@@ -94,7 +94,7 @@ func (r *reading) mergeFirst(to *release, docs []*node) {
 	for i, doc := range docs {
 		if i == 0 {
 			r.merge(to, doc)
-		} else if holdsChartKeys(doc.Value()) {
+		} else if mayBeChartValues(doc.Value()) {
 			r.Findings = append(r.Findings, Finding{Error, "second-document", placeOf(doc),
 				"Helm 3 reads only the first document of a values file, so these values do nothing.",
 				"Move them into the first document, or into a file of their own."})

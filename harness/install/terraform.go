@@ -25,7 +25,7 @@ func (terraform) read(r *reading, doc *node) {
 	}
 	for _, res := range p.ofType("kubectl_manifest") {
 		if body := get(res.values, "yaml_body"); body != nil {
-			r.add(r.embedded(body, body.Text)...)
+			r.addEmbedded(body, body.Text)
 		}
 	}
 	for _, res := range p.ofType("kubernetes_manifest") {

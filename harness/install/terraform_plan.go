@@ -93,7 +93,7 @@ func (res *resource) key() (key string) {
 }
 
 // link finds the resources that an attribute stands for: by its value if that is known, else by the
-// references in its expression, else by being the nearest.
+// references in its expression, else by being the nearest of the first kind.
 func (p *plan) link(from *resource, attribute, value string, kinds ...string) []*resource {
 	all := p.ofType(kinds...)
 	if value != "" {
@@ -102,17 +102,26 @@ func (p *plan) link(from *resource, attribute, value string, kinds ...string) []
 			return slices.Contains([]string{res.known("name"), res.known("id"), res.known("arn"), ofManagedGroup}, value)
 		})
 	}
-	candidates := p.referenced(from, get(from.config, "expressions", attribute), kinds...)
-	if candidates == nil {
+	expression := get(from.config, "expressions", attribute)
+	sameKey := func(res *resource) bool { return from.key() != "" && res.key() == from.key() }
+	candidates := p.referenced(from, expression, kinds...)
+	if candidates == nil && !slices.ContainsFunc(items(expression, "references"), namesResource) {
 		// The reference goes through a local, a variable or a dynamic block, which a plan does not show.
-		candidates = narrow(all, func(res *resource) bool { return res.module == from.module })
+		if candidates = filter(all, sameKey); candidates == nil {
+			candidates = p.ofType(kinds[0])
+		}
+		candidates = narrow(candidates, func(res *resource) bool { return res.module == from.module })
 	}
-	candidates = narrow(candidates, func(res *resource) bool { return from.key() != "" && res.key() == from.key() })
+	candidates = narrow(candidates, sameKey)
 	candidates = narrow(candidates, func(res *resource) bool { return lastIndex(from) != "" && lastIndex(res) == lastIndex(from) })
 	if candidates = narrow(candidates, func(res *resource) bool { return res.name == from.name }); len(candidates) != 1 {
 		return nil
 	}
 	return candidates
+}
+
+func namesResource(reference *node) bool {
+	return strings.HasPrefix(strings.TrimPrefix(reference.Text, "data."), "aws_")
 }
 
 func lastIndex(res *resource) string {

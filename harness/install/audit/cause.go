@@ -37,7 +37,7 @@ func (s *subject) because(t *trial, g *group) cause {
 	case t.find(history.PodPlaced, hosts, ofHandler) == nil:
 		return s.whyHomeless(g)
 	case t.failed("noCrash") != nil:
-		return cause{s.At, "the handler crashed", "See the crash."}
+		return cause{s.At, "the handler crashed", "Fix the crash."}
 	case t.notice == history.Termination && g.Type == scenario.SelfManaged && notice != nil && notice.Attrs["hook"] == "":
 		return cause{g.At, "no terminate hook holds the instance while the handler drains it",
 			"Add a lifecycle hook for autoscaling:EC2_INSTANCE_TERMINATING" + map[scenario.Mode]string{scenario.QueueMode: " whose events reach the queue"}[s.mode] + "."}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/drainlab/drainlab/harness/check"
 	"github.com/drainlab/drainlab/harness/history"
@@ -45,6 +44,13 @@ func sentence(text string) string {
 		return ""
 	}
 	return strings.ToUpper(text[:1]) + text[1:] + "."
+}
+
+func nameGroups(names []string) string {
+	if len(names) == 1 {
+		return "group " + names[0]
+	}
+	return "groups " + list(names)
 }
 
 func (t *trial) failed(name string) *check.Result {
@@ -127,7 +133,7 @@ func (s *subject) findUndrained(found *findings) {
 		if key.spot {
 			severity, rule = install.Error, "spot-not-drained"
 		}
-		found.add(severity, rule, key.at, fmt.Sprintf("Nothing drains %s on %s: %s.", list(groups[key]), key.kinds, key.why), key.fix)
+		found.add(severity, rule, key.at, fmt.Sprintf("Nothing drains %s on %s: %s.", nameGroups(groups[key]), key.kinds, key.why), key.fix)
 	}
 }
 
@@ -171,7 +177,7 @@ func (s *subject) findShortGrace(found *findings) {
 			case t.notice == history.Termination && notice.Span <= typicalGrace && s.seconds("HEARTBEAT_INTERVAL") <= 0:
 				found.add(install.Error, "killed-within-grace", g.At,
 					fmt.Sprintf("The terminate hook of %s holds an instance for %s, so a pod with a grace period of %s is killed within it.", g.Name, notice.Span, typicalGrace),
-					fmt.Sprintf("Raise the hook's heartbeat timeout to %.0f seconds.", (5*time.Minute).Seconds()))
+					"Raise the hook's heartbeat timeout to 300 seconds.")
 			}
 		}
 	}
@@ -196,7 +202,7 @@ func (s *subject) findSecondDrainers(found *findings) {
 			if s.mode == scenario.QueueMode {
 				fix = "Leave the handler's tag off those instances, and keep its tag check on."
 			}
-			found.add(install.Warning, "two-drainers", at, fmt.Sprintf("Both %s and the handler drain %s.", other.name, list(names)), fix)
+			found.add(install.Warning, "two-drainers", at, fmt.Sprintf("Both %s and the handler drain %s.", other.name, nameGroups(names)), fix)
 		}
 	}
 }

@@ -40,7 +40,7 @@ func (p *page) section(title string, items []string) {
 // WriteText writes the answer for people, with what they must act on last.
 func (a *Answer) WriteText(w io.Writer) error {
 	var p page
-	p.line("%s in %s, in %s mode", a.Format, a.Source, map[scenario.Mode]string{scenario.IMDS: "IMDS", scenario.QueueMode: "queue"}[a.Mode])
+	p.line("%s (%s), in %s mode", a.Source, a.Format, map[scenario.Mode]string{scenario.IMDS: "IMDS", scenario.QueueMode: "queue"}[a.Mode])
 	p.line("Tested with handler %s, chart %s, Kubernetes %s on %s", a.Handler.Version, a.Chart.Version, a.Kubernetes, a.Cluster)
 	if a.Pin != "" {
 		p.line("%s", a.Pin)

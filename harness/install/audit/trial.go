@@ -45,7 +45,7 @@ var kinds = []kind{
 	{history.Termination, "scale-in", "scale-in", "enableASGLifecycleDraining",
 		func(g *group) bool { return g.Type != install.Pool }, []string{scenario.Managed}},
 	{history.StateChange, "state-change", "state change", "",
-		func(*group) bool { return true }, []string{install.Pool}},
+		func(*group) bool { return true }, []string{scenario.Managed, install.Pool}},
 }
 
 // trial is the run that puts each group through one kind of interruption.

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"sigs.k8s.io/yaml"
+
 	"github.com/drainlab/drainlab/harness/install"
 	"github.com/drainlab/drainlab/harness/scenario"
-
-	"sigs.k8s.io/yaml"
 )
 
 // linter asks the chart itself what each value does, so that it holds for any version and any fork.
@@ -47,8 +47,8 @@ func (l *linter) value(key string, value any) {
 		if value != nil && !l.findDead(l.found, setting) {
 			l.unknown(setting.At, key, slices.Sorted(maps.Keys(l.reads)))
 		}
-	case isEmpty(value) && isEmpty(l.defaults[key]), scalarText(value) == scalarText(l.defaults[key]) && reflect.TypeOf(value) == reflect.TypeOf(l.defaults[key]):
-	case l.falseText(key, value, l.defaults[key], func(real bool) any { return real }):
+	case isEmpty(value) && isEmpty(l.defaults[key]), reflect.DeepEqual(value, l.defaults[key]):
+	case l.falseText(key, value, l.defaults[key], false):
 	case l.sameWith(l.Values, key, l.defaults[key]):
 		l.idle(setting)
 	default:
@@ -69,11 +69,11 @@ func (l *linter) within(key string, inner scenario.Object) {
 			}
 			l.unknown(l.Locate(key, name), key+"."+name, choices)
 		}
-		l.falseText(key+"."+name, inner[name], defaults[name], func(real bool) any {
-			changed := maps.Clone(inner)
-			changed[name] = real
-			return changed
-		})
+		if _, isText := inner[name].(string); isText {
+			corrected := maps.Clone(inner)
+			corrected[name] = false
+			l.falseText(key+"."+name, inner[name], defaults[name], corrected)
+		}
 	}
 }
 
@@ -90,13 +90,13 @@ func (l *linter) sameWith(values scenario.Object, key string, other any) bool {
 	return errBefore == nil && errAfter == nil && maps.Equal(before, after)
 }
 
-// falseText reports text that says false, where the chart takes any text for true. with gives the
+// falseText reports text that says false, where the chart takes any text for true. corrected is the
 // top-level value with a real boolean in its place.
-func (l *linter) falseText(name string, value, usual any, with func(real bool) any) bool {
+func (l *linter) falseText(name string, value, usual, corrected any) bool {
 	text, _ := value.(string)
 	path := strings.SplitN(name, ".", 2)
 	_, boolean := usual.(bool)
-	if !boolean || !slices.Contains([]string{"false", "no", "0"}, strings.ToLower(text)) || l.sameWith(l.Values, path[0], with(false)) {
+	if !boolean || !slices.Contains([]string{"false", "no", "0"}, strings.ToLower(text)) || l.sameWith(l.Values, path[0], corrected) {
 		return false
 	}
 	if actual, known := l.effective(name); known && actual != "true" && name != "enableProbesServer" && name != "enablePrometheusServer" {
