@@ -1,6 +1,7 @@
 package kubelet
 
 import (
+	"cmp"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -24,13 +25,17 @@ func (w *worker) stop(p process) {
 			w.waitUntil(p.Done(), time.After(time.Until(since.Add(waited))), func() bool { return limit() != waited })
 		}
 	}
+	// A node shutdown that begins later does not count against a pod that is already stopping.
+	share := cmp.Or(time.Duration(w.shutdownShare.Load()), never)
+	grace := func() time.Duration { return min(w.grace(), share) }
+
 	hook := preStop(&w.pod.Spec.Containers[0])
-	inHook := func() time.Duration { return min(hook, w.grace()) }
+	inHook := func() time.Duration { return min(hook, grace()) }
 	wait(time.Now(), inHook)
 
 	// The kubelet charges the hook for whole seconds only.
 	used := inHook().Truncate(time.Second)
-	warning := func() time.Duration { return max(w.grace()-used, leastWarning) }
+	warning := func() time.Duration { return max(grace()-used, leastWarning) }
 	if w.powered() {
 		p.Terminate()
 	}
@@ -39,15 +44,12 @@ func (w *worker) stop(p process) {
 	<-p.Done()
 }
 
-// grace is the least of the periods that the pod has been given.
+// grace is the period of the latest delete, or else the pod's own.
 func (w *worker) grace() time.Duration {
-	own := ptr.Deref(w.pod.Spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)
-	grace := time.Duration(ptr.Deref(w.pod.DeletionGracePeriodSeconds, own)) * time.Second
-	if share := time.Duration(w.shutdownShare.Load()); share > 0 {
-		grace = min(grace, share)
-	}
 	if w.gone {
-		grace = 0 // Only a forced delete removes a pod whose process lives.
+		return leastGrace // Only a forced delete removes a pod whose process lives.
 	}
-	return max(grace, leastGrace)
+	own := ptr.Deref(w.pod.Spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)
+	seconds := min(ptr.Deref(w.pod.DeletionGracePeriodSeconds, own), int64(never/time.Second))
+	return max(time.Duration(seconds)*time.Second, leastGrace)
 }
