@@ -56,7 +56,7 @@ func (w *world) play(ctx context.Context, index int, step scenario.Step) error {
 		w.addFault(*step.Fault)
 		return nil
 	case step.KillHandler != nil:
-		return w.killHandler(ctx, step.KillHandler.Nodes)
+		return w.killHandler(ctx, *step.KillHandler)
 	case step.Cordon != nil:
 		return w.eachNode(nodes, func(name string) error {
 			_, err := w.operator.CoreV1().Nodes().Patch(ctx, name, types.MergePatchType, []byte(`{"spec":{"unschedulable":true}}`), metav1.PatchOptions{})
@@ -93,17 +93,17 @@ func (w *world) eachNode(nodes []string, do func(name string) error) error {
 }
 
 // killHandler kills the handler's processes on the nodes, or all of them if none is named.
-func (w *world) killHandler(ctx context.Context, on scenario.Nodes) error {
+func (w *world) killHandler(ctx context.Context, kill scenario.KillHandler) error {
 	if w.Install == nil {
 		return nil
 	}
-	named := w.named(on)
+	named := w.named(kill.Nodes)
 	var victims []*corev1.Pod
 	// One that is between restarts will be back.
 	err := w.untilNone(ctx, w.Scenario.Timeout, func() (string, error) {
 		victims = slices.DeleteFunc(w.observer.Pods()[history.HandlerWorkload], func(pod *corev1.Pod) bool {
 			running := slices.ContainsFunc(pod.Status.ContainerStatuses, func(s corev1.ContainerStatus) bool { return s.State.Running != nil })
-			return !running || (!on.Empty() && !slices.Contains(named, w.observer.ShortName(pod.Spec.NodeName)))
+			return !running || (!kill.Empty() && !slices.Contains(named, w.observer.ShortName(pod.Spec.NodeName)))
 		})
 		if len(victims) == 0 {
 			return "a handler process to kill", nil
@@ -111,6 +111,10 @@ func (w *world) killHandler(ctx context.Context, on scenario.Nodes) error {
 		return "", nil
 	})
 	for _, pod := range victims {
+		if kill.Graceful {
+			err = errors.Join(err, w.operator.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, metav1.DeleteOptions{}))
+			continue
+		}
 		ref := w.observer.Ref(pod.Namespace, pod.Name)
 		w.recorder.Record(history.Event{Kind: history.HandlerKilled, By: history.Operator, Node: ref.Node, Pod: ref.Pod, Workload: ref.Workload})
 		err = errors.Join(err, w.cluster.KillHandler(ctx, pod))

@@ -118,7 +118,8 @@ type Fault struct {
 
 // KillHandler kills handler processes.
 type KillHandler struct {
-	Nodes `yaml:",inline"`
+	Nodes    `yaml:",inline"`
+	Graceful bool `yaml:"graceful" doc:"Deletes the handler's pods instead, as a rollout does, so that they get SIGTERM."`
 }
 
 // Scale resizes a workload.

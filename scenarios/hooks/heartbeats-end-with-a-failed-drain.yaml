@@ -1,7 +1,7 @@
 version: 1
 name: heartbeats-end-with-a-failed-drain
 description: When a budget makes every drain time out, no attempt leaves its heartbeats running.
-labels: [regressions, hooks, budgets]
+labels: [core, regressions, hooks, budgets]
 report: https://github.com/aws/aws-node-termination-handler/issues/1172
 handler:
   mode: queue

@@ -4,7 +4,7 @@ description: In queue mode, each kind of notice gives an event with its own reas
 labels: [core, events]
 handler:
   mode: queue
-  values: {emitKubernetesEvents: true, logFormatVersion: 2}
+  values: {emitKubernetesEvents: true, logFormatVersion: 2, kubernetesEventsExtraAnnotations: team=payments}
 nodeGroups:
   - {name: spot, count: 4, terminateHook: {}}
 queue: {omit: [stateChange]}
@@ -14,7 +14,7 @@ steps:
   - scheduledMaintenance: {node: spot-2}
   - scaleIn: {node: spot-3}
 expect:
-  - happens: {event: kubernetesEvent, node: spot-0, name: SpotInterruption}
+  - happens: {event: kubernetesEvent, node: spot-0, name: SpotInterruption, attrs: {team: payments}}
   - happens: {event: kubernetesEvent, node: spot-1, name: RebalanceRecommendation}
   - happens: {event: kubernetesEvent, node: spot-2, name: ScheduledEvent}
   - happens: {event: kubernetesEvent, node: spot-3, name: ASGLifecycle}
