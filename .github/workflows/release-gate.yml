@@ -82,7 +82,7 @@ jobs:
           persist-credentials: false
       - name: Run the base, which may fail what the candidate fixes
         continue-on-error: true
-        run: bin/drainlab run --profile core --handler="$BASE" --repeat="$REPEAT" --out runs/base
+        run: bin/drainlab run --profile core ${BASE:+"--handler=$BASE"} --repeat="$REPEAT" --out runs/base
       - name: Run the candidate
         run: bin/drainlab run --profile core --handler ./handler --repeat="$REPEAT" --out runs/candidate
       - name: Compare

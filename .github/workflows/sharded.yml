@@ -54,7 +54,7 @@ jobs:
           CLUSTER: ${{ inputs.cluster }}
           DRAINLAB_NODE_IMAGE: ${{ inputs.node-image }}
           SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
-        run: bin/drainlab run --profile="$PROFILES" --handler="$HANDLER" --cluster="$CLUSTER" --shard="$SHARD" --out=shard
+        run: bin/drainlab run --profile="$PROFILES" ${HANDLER:+"--handler=$HANDLER"} --cluster="$CLUSTER" --shard="$SHARD" --out=shard
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v6
         with:
