@@ -50,7 +50,9 @@ func (p *provider) newHosts(ctx context.Context, n int) ([]*host, error) {
 }
 
 func (p *provider) prepareHost(ctx context.Context, h *host) (err error) {
-	if err := p.inbox.open(ctx, h.node); err != nil {
+	ctx, cancel := context.WithTimeout(ctx, setUpTimeout)
+	defer cancel()
+	if err := p.awaitBoot(ctx, h.node); err != nil {
 		return err
 	}
 	if h.ip, _, err = h.node.IP(); err != nil {

@@ -9,11 +9,13 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 	"sigs.k8s.io/kind/pkg/apis/config/defaults"
+	"sigs.k8s.io/kind/pkg/cluster/nodes"
 
 	"github.com/drainlab/drainlab/harness/cluster"
 	"github.com/drainlab/drainlab/internal/proc"
@@ -21,6 +23,9 @@ import (
 
 // DefaultNodeImage is kind's stock node image, pinned by digest.
 const DefaultNodeImage = "docker.io/" + defaults.Image
+
+// setUpTimeout bounds the making of one control plane or host, on a machine that may be very busy.
+const setUpTimeout = 10 * time.Minute
 
 // Config is what a provider needs.
 type Config struct {
@@ -110,6 +115,15 @@ func (p *provider) Open(ctx context.Context, needs cluster.Needs) (cluster.Clust
 		return nil, errors.Join(ctx.Err(), err)
 	}
 	return newLease(p, planes[0], hosts, needs.Reporter), nil
+}
+
+// awaitBoot waits until a new container can be used and can reach us. On cgroup v1, kind returns before
+// systemd has started.
+func (p *provider) awaitBoot(ctx context.Context, node nodes.Node) error {
+	if _, err := shell(ctx, node, nil, `until systemctl --quiet is-active containerd 2>/dev/null; do sleep 0.1; done`); err != nil {
+		return fmt.Errorf("wait for containerd in %s: %w", node, err)
+	}
+	return p.inbox.open(ctx, node)
 }
 
 func (p *provider) Close() error {

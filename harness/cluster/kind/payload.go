@@ -67,8 +67,7 @@ func programLayer(path string, program []byte) (v1.Layer, error) {
 
 // install puts the payload on a host, whose workloads will report to reportURL.
 func (p *payload) install(ctx context.Context, node nodes.Node, reportURL string) error {
-	// kind returns before containerd listens, and starting a unit waits for it.
-	if _, err := shell(ctx, node, bytes.NewReader(p.agent), `cat >"$1"; chmod +x "$1"; systemctl start containerd`, agentPath); err != nil {
+	if _, err := shell(ctx, node, bytes.NewReader(p.agent), `cat >"$1"; chmod +x "$1"`, agentPath); err != nil {
 		return err
 	}
 	workload, err := p.workloadArchive(reportURL)

@@ -17,8 +17,6 @@ import (
 	"sigs.k8s.io/kind/pkg/cluster/nodes"
 )
 
-const planeTimeout = 5 * time.Minute
-
 var (
 	//go:embed scripts/start-plane.sh
 	startPlaneScript string
@@ -53,9 +51,9 @@ func (p *provider) newPlane(ctx context.Context) ([]*plane, error) {
 }
 
 func (p *provider) startPlane(ctx context.Context, name string, node nodes.Node) (*plane, error) {
-	ctx, cancel := context.WithTimeout(ctx, planeTimeout)
+	ctx, cancel := context.WithTimeout(ctx, setUpTimeout)
 	defer cancel()
-	if err := p.inbox.open(ctx, node); err != nil {
+	if err := p.awaitBoot(ctx, node); err != nil {
 		return nil, err
 	}
 	if _, err := shell(ctx, node, nil, startPlaneScript); err != nil {
