@@ -117,9 +117,16 @@ func (w *world) killHandler(ctx context.Context, kill scenario.KillHandler) erro
 		}
 		ref := w.observer.Ref(pod.Namespace, pod.Name)
 		w.recorder.Record(history.Event{Kind: history.HandlerKilled, By: history.Operator, Node: ref.Node, Pod: ref.Pod, Workload: ref.Workload})
-		err = errors.Join(err, w.cluster.KillHandler(ctx, pod))
+		// The pod of a machine that has died still says that it runs.
+		if failure := w.cluster.KillHandler(ctx, pod); failure != nil && !w.poweredOff(ref.Node) {
+			err = errors.Join(err, failure)
+		}
 	}
 	return err
+}
+
+func (w *world) poweredOff(node string) bool {
+	return slices.ContainsFunc(w.recorder.Events(), func(e history.Event) bool { return e.Kind == history.PoweredOff && e.Node == node })
 }
 
 func (w *world) scale(ctx context.Context, scale scenario.Scale) error {

@@ -17,6 +17,7 @@ expect:
   - evictedGracefully: {workload: web}
   - happens: {event: hookCompleted, node: pool-0, value: CONTINUE, within: 12s}
   - happens: {event: call, name: "autoscaling:CompleteLifecycleAction", times: 1}
+  - happens: {event: messageDeleted, name: termination, since: {event: hookCompleted}, within: 3s}
   - order: [{event: podGone, workload: web, last: true}, {event: hookCompleted}, {event: messageDeleted, name: termination}]
   - untouched: {node: pool-1}
 timeout: 20s
