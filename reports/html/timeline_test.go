@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"testing/fstest"
 	"time"
@@ -155,12 +156,21 @@ func BenchmarkWrite(b *testing.B) {
 		}
 		folder, total := folderOf(b, report, events), size.runs*len(events)
 		b.Run(fmt.Sprintf("runs=%d/events=%d", size.runs, total), func(b *testing.B) {
+			before := cpuTime(b)
 			for b.Loop() {
 				if err := Write(io.Discard, report, folder); err != nil {
 					b.Fatal(err)
 				}
 			}
-			b.ReportMetric(float64(b.Elapsed())/float64(b.N*total), "ns/event")
+			b.ReportMetric(float64(cpuTime(b)-before)/float64(b.N*total), "cpu-ns/event")
 		})
 	}
+}
+
+func cpuTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		b.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }

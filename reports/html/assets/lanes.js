@@ -110,7 +110,7 @@ function drawLane(lane, scale) {
   track.style.setProperty('--rows', `${rows * rowHeight}px`);
   const name = element('div', 'name', element('span', '', lane.name), ' ', element('small', '', lane.note ?? ''));
   name.title = name.textContent;
-  return element('div', `lane ${lane.kind}`, name, track);
+  return element('div', `lane ${lane.kind} ${lane.pins ? 'blamed' : ''}`, name, track);
 }
 
 // A finding's card points at its moment.
