@@ -1,9 +1,7 @@
 package fleet
 
 import (
-	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -44,20 +42,18 @@ func groupPeak(s *scenario.Scenario, g scenario.NodeGroup) int {
 	}
 	peak := size
 	for _, step := range s.Steps {
-		peak += overlap(step, g, size)
+		peak += overlap(s, step, g, size)
 	}
 	return peak
 }
 
 // overlap is how many of the group's machines the step can leave running after their successors boot.
-func overlap(step scenario.Step, g scenario.NodeGroup, size int) int {
+func overlap(s *scenario.Scenario, step scenario.Step, g scenario.NodeGroup, size int) int {
 	switch {
-	case step.SpotInterruption != nil && (g.GracefulShutdown || rebalances(g)):
-		return reach(step.SpotInterruption.Target, g.Name, size)
-	case step.RebalanceRecommendation != nil && rebalances(g):
-		return reach(*step.RebalanceRecommendation, g.Name, size)
-	case step.StateChange != nil && step.StateChange.State != string(cloud.Running):
-		return reach(step.StateChange.Target, g.Name, size)
+	case step.SpotInterruption != nil && (g.GracefulShutdown || rebalances(g)),
+		step.RebalanceRecommendation != nil && rebalances(g),
+		step.StateChange != nil && step.StateChange.State != string(cloud.Running):
+		return reach(s, *step.Target(), g.Name, size)
 	case step.UpdateGroup != nil && step.UpdateGroup.Group == g.Name:
 		surge := surgeSize(g, size, len(cloud.Zones))
 		if g.GracefulShutdown {
@@ -84,7 +80,7 @@ func churnOverlaps(s *scenario.Scenario, g scenario.NodeGroup) bool {
 }
 
 // reach is how many nodes of a group of this size the target can choose.
-func reach(target scenario.Target, group string, size int) int {
+func reach(s *scenario.Scenario, target scenario.Target, group string, size int) int {
 	if target.Group != "" && target.Group != group {
 		return 0
 	}
@@ -96,11 +92,10 @@ func reach(target scenario.Target, group string, size int) int {
 	}
 	named := 0
 	for _, name := range target.Named() {
-		dash := strings.LastIndexByte(name, '-')
-		if _, err := strconv.Atoi(name[dash+1:]); dash < 0 || err != nil {
-			return size // a name given with `as`
+		if slices.ContainsFunc(s.Steps, func(step scenario.Step) bool { return step.Target() != nil && step.Target().As == name }) {
+			return size
 		}
-		if name[:dash] == group {
+		if strings.TrimRight(name, "0123456789") == group+"-" {
 			named++
 		}
 	}
@@ -147,16 +142,17 @@ func fargatePeak(s *scenario.Scenario) int {
 // karpenterPeak counts the nodes in use, and beside them those that they replace, which no limit counts.
 func karpenterPeak(s *scenario.Scenario, handlerNode bool) int {
 	pools, _ := readPools(s)
-	generations, limits := 2, map[string]int{}
+	generations, limits := map[string]int{}, map[string]int{}
 	for _, pool := range pools {
 		most, limited := pool.MostNodes()
 		if !limited {
 			most = unbounded
 		}
 		limits[pool.Name] = max(limits[pool.Name], most)
+		generations[pool.Name] = max(generations[pool.Name], 2)
 		// A replacement can expire in its turn while the node that it replaced still drains.
 		if pool.ExpiresWithin(time.Hour) {
-			generations = 3
+			generations[pool.Name] = 3
 		}
 	}
 	pods := 0
@@ -168,12 +164,13 @@ func karpenterPeak(s *scenario.Scenario, handlerNode bool) int {
 	if !handlerNode {
 		pods += queuePods(s)
 	}
-	allowed, inUse := 0, pods
+	allowed, needed, idle := 0, 0, 0
 	for name, limit := range limits {
-		allowed += limit
-		inUse += abandoned(s, name, pods)
+		allowed += generations[name] * limit
+		needed = max(needed, generations[name]*pods)
+		idle += abandoned(s, name, pods)
 	}
-	return min(generations*allowed, (generations-1)*pods+inUse)
+	return min(allowed, needed+idle)
 }
 
 // abandoned is how many of a pool's nodes the scenario can have cordoned or dead, yet not removed.
@@ -182,17 +179,8 @@ func abandoned(s *scenario.Scenario, pool string, size int) (count int) {
 		return unbounded
 	}
 	for _, step := range s.Steps {
-		target := cmp.Or(step.RebalanceRecommendation, step.Cordon)
-		switch {
-		case step.SpotInterruption != nil:
-			target = &step.SpotInterruption.Target
-		case step.ScheduledMaintenance != nil:
-			target = &step.ScheduledMaintenance.Target
-		case step.StateChange != nil:
-			target = &step.StateChange.Target
-		}
-		if target != nil {
-			count += reach(*target, pool, size)
+		if target := step.Target(); target != nil {
+			count += reach(s, *target, pool, size)
 		}
 	}
 	return count

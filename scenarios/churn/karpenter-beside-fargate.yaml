@@ -25,6 +25,9 @@ workloads:
     shutdown: 1s
   - name: dns
     namespace: kube-system
+  - name: agent
+    kind: DaemonSet
+    tolerations: [{operator: Exists}]
 steps:
   - spotInterruption: {node: pool-0}
 expect:
@@ -32,6 +35,7 @@ expect:
   - happens: {event: handlerStarted, group: fargate}
     mode: queue
   - happens: {event: podReady, workload: dns, group: fargate}
+  - never: {event: podPlaced, workload: agent, group: fargate}
   - drained: {node: pool-0}
   - evictedGracefully: {workload: web}
   - untouched: {group: fargate}

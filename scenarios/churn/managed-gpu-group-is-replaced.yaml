@@ -4,6 +4,8 @@ description: After a template change EKS drains and replaces GPU nodes one at a 
 labels: [churn, managed]
 handler:
   mode: [none, imds, queue]
+queue:
+  omit: [launch]
 nodeGroups:
   - name: gpu
     type: managed

@@ -16,7 +16,7 @@ karpenter:
             requirements:
               - {key: karpenter.sh/capacity-type, operator: In, values: [spot]}
               - {key: node.kubernetes.io/instance-type, operator: In, values: [m5.large]}
-        limits: {nodes: 4}
+        limits: {nodes: 3}
         disruption: {consolidateAfter: Never}
 churn:
   groups: [pool]
@@ -33,4 +33,4 @@ expect:
 knownDefects:
   - check: bounded-churn
     why: The handler's drain does not tell Karpenter which offering is at risk, so Karpenter launches it again.
-    observed: times
+    observed: happened 3 times

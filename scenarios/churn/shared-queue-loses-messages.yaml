@@ -27,7 +27,7 @@ workloads:
     startOn: [group-0]
 steps:
   # On AWS either consumer may get a message. Holding up one of the handler's polls decides it.
-  - fault: {call: "sqs:ReceiveMessage", effect: delay, delay: 5s, times: 1}
+  - fault: {call: "sqs:ReceiveMessage", effect: delay, delay: 10s, times: 1}
   - await: {happens: {event: fault}}
   - scaleIn: {node: group-0}
 expect:

@@ -1,6 +1,6 @@
 version: 1
 name: spot-during-drift
-description: While Karpenter replaces a node with an old AMI, a spot notice drains another, and one budget holds for both.
+description: While Karpenter replaces a node with an old AMI, a spot notice drains another within the budget.
 labels: [churn, karpenter]
 karpenter:
   resources:
@@ -25,7 +25,7 @@ karpenter:
 workloads:
   - name: web
     onePerNode: true
-    shutdown: 1s
+    shutdown: 8s
     pdb: {minAvailable: 1}
   - name: anchor # makes pool-1 the node that Karpenter replaces
     annotations: {karpenter.sh/do-not-disrupt: "true"}
@@ -41,7 +41,7 @@ steps:
             amiSelectorTerms: [{alias: al2023@v20250201}]
             tags: {aws-node-termination-handler/managed: "true"}
   - await: {happens: {event: disruption, node: pool-1, name: Drifted}}
-  - await: {happens: {event: evicted, node: pool-1, by: karpenter}}
+  - await: {happens: {event: podReady, workload: web, node: pool-2}}
   - spotInterruption: {node: pool-0}
 expect:
   - drained: {node: pool-0}

@@ -66,16 +66,8 @@ func (v value) items() []value {
 	return items
 }
 
-// text takes a number or a boolean for its spelling.
-func (v value) text() string {
-	switch raw := v.raw.(type) {
-	case float64:
-		return strconv.FormatFloat(raw, 'f', -1, 64)
-	case bool:
-		return strconv.FormatBool(raw)
-	}
-	return as[string](v, "text")
-}
+// text refuses a number or a boolean, as Kubernetes does: 1.10 and yes have already lost their spelling.
+func (v value) text() string { return as[string](v, "text; put it in quotes") }
 
 func (v value) textMap() map[string]string {
 	texts := map[string]string{}
@@ -102,7 +94,11 @@ func (v value) integer(least, most int) int {
 	return int(number)
 }
 
+// matching also takes a number, for limits and counts.
 func (v value) matching(pattern *regexp.Regexp, example string) string {
+	if number, ok := v.raw.(float64); ok {
+		v.raw = strconv.FormatFloat(number, 'f', -1, 64)
+	}
 	text := v.text()
 	if v.present() && !pattern.MatchString(text) {
 		v.fail("%s must look like %s, not %q", v.key, example, text)
