@@ -61,7 +61,7 @@ func (c *churner) followPlan() error {
 
 func (c *churner) play(act churnAct) error {
 	if act.kind == churnLaunch {
-		return c.scaleOut(scenario.ScaleOut{Group: act.group, Count: 1})
+		return c.growWhenRoom(c.groups[act.group])
 	}
 	if act.node == "" {
 		victims := slices.DeleteFunc(c.config.Cloud.Instances(), func(i cloud.Instance) bool {
@@ -79,6 +79,21 @@ func (c *churner) play(act churnAct) error {
 		return c.scaleIn(c.machine(act.node))
 	}
 	return c.config.Cloud.Interrupt(act.node, cloud.SpotTerminate, c.Deadline)
+}
+
+// growWhenRoom holds a launch back while a removal that the plan counted on is late.
+func (c *churner) growWhenRoom(g *group) error {
+	for c.going.Err() == nil {
+		_, news := c.config.Recorder.Watch()
+		if grown, err := c.grow(g, churnCeiling(g.NodeGroup)); grown {
+			return err
+		}
+		select {
+		case <-news:
+		case <-c.going.Done():
+		}
+	}
+	return nil
 }
 
 // awaitVictim lets a new instance become a node first, so that a slow boot changes no choice.

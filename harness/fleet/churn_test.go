@@ -37,7 +37,7 @@ func TestSeedDecidesChurnWhateverTheSpeed(t *testing.T) {
 	for seed := range uint64(8) {
 		quick, slow := victims(t, seed, 0), victims(t, seed, 4*time.Second)
 		// A victim that was still booting when the churn stopped is spared.
-		const stillBooting = 2
+		const stillBooting = 3
 		if len(slow) < max(15, len(quick)-stillBooting) || slices.ContainsFunc(slow, func(v string) bool { return !slices.Contains(quick, v) }) {
 			t.Errorf("seed %d chose\n%v with quick boots, and\n%v with slow ones", seed, quick, slow)
 		}

@@ -25,8 +25,10 @@ const (
 // group is a node group of instances.
 type group struct {
 	scenario.NodeGroup
-	// template is what the group launches now. An update changes it, under Fleet.mu.
+
+	// Fleet.mu guards what follows. template is what the group launches now, and desired its desired capacity.
 	template template
+	desired  int
 	updating bool
 }
 
@@ -56,7 +58,7 @@ func instanceGroups(s *scenario.Scenario, handlerNode bool) []scenario.NodeGroup
 func (f *Fleet) addGroups() ([]*machine, error) {
 	var initial []*machine
 	for _, wanted := range instanceGroups(f.config.Scenario, f.config.HandlerNode) {
-		g := &group{NodeGroup: wanted, template: templateOf(wanted)}
+		g := &group{NodeGroup: wanted, template: templateOf(wanted), desired: wanted.Count}
 		f.groups[g.Name] = g
 		switch g.Type {
 		case scenario.SelfManaged:
@@ -164,8 +166,25 @@ func (f *Fleet) release(m *machine) bool {
 
 // scaleIn removes the machine's instance through its hook, and launches none in its place.
 func (f *Fleet) scaleIn(m *machine) error {
-	f.release(m)
+	if g := f.groups[m.node.Labels[cluster.GroupLabel]]; f.release(m) && g != nil {
+		f.mu.Lock()
+		g.desired--
+		f.mu.Unlock()
+	}
 	return f.config.Cloud.ScaleIn(m.name)
+}
+
+// grow adds an instance to the group, unless it has reached the size given.
+func (f *Fleet) grow(g *group, largest int) (grown bool, err error) {
+	f.mu.Lock()
+	if grown = g.desired < largest; grown {
+		g.desired++
+	}
+	f.mu.Unlock()
+	if grown {
+		_, err = f.launch(f.blueprint(g))
+	}
+	return grown, err
 }
 
 // handOver is capacity rebalance: the old instance goes once its successor is there.

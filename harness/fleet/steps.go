@@ -3,6 +3,7 @@ package fleet
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/drainlab/drainlab/harness/history"
@@ -107,7 +108,7 @@ func (f *Fleet) scaleOut(out scenario.ScaleOut) error {
 		return fmt.Errorf("%s is not a group of instances", out.Group)
 	}
 	for range out.Count {
-		if _, err := f.launch(f.blueprint(g)); err != nil {
+		if _, err := f.grow(g, math.MaxInt); err != nil {
 			return err
 		}
 	}
