@@ -4,13 +4,12 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/drainlab/drainlab/harness/fleet/nodepool"
 	"github.com/drainlab/drainlab/internal/yamlfile"
 )
 
-// CapacityTypeLabel is Karpenter's label for spot or on-demand.
-const CapacityTypeLabel = "karpenter.sh/capacity-type"
-
-// karpenter reads NodePools and Provisioners, and the node classes that they name.
+// karpenter reads NodePools and Provisioners, and the node classes that they name. Unlike nodepool.Read it
+// takes placeholders and any instance type, since only labels, taints and tags matter here.
 type karpenter struct{}
 
 func (karpenter) recognises(doc *node) bool {
@@ -41,7 +40,7 @@ func (karpenter) read(r *reading, doc *node) {
 	for _, requirement := range items(spec, "requirements") {
 		g.require(requirement)
 	}
-	g.Labels[CapacityTypeLabel] = map[bool]string{true: "spot", false: "on-demand"}[g.Spot]
+	g.Labels[nodepool.CapacityTypeLabel] = map[bool]string{true: "spot", false: "on-demand"}[g.Spot]
 
 	class := get(spec, "provider")
 	if name := text(spec, classRef, "name"); name != "" {
@@ -64,7 +63,7 @@ func (g *Group) require(requirement *node) {
 		values = append(values, value.Text)
 	}
 	switch unfilled := slices.ContainsFunc(values, isUnresolved); {
-	case key == CapacityTypeLabel:
+	case key == nodepool.CapacityTypeLabel:
 		g.Spot = unfilled || operator == "Exists" || slices.Contains(values, "spot") == (operator == "In")
 	case key == "kubernetes.io/os":
 		g.windows = operator == "In" && !slices.Contains(values, "linux")

@@ -63,10 +63,7 @@ func (s *subject) planFleet() error {
 			problems = append(problems, g.At.Problem("the labels of %s are not known from these files, and the handler selects its nodes by label; "+
 				"pass files that hold its user data, such as terraform show -json after an apply, or the handler's values alone", g.Name))
 		}
-		likeness := fmt.Sprint(g.Type, g.Spot, g.tag, g.Hook, s.selects(g.Labels), len(s.repelling(g.Taints)) == 0)
-		if s.mode == scenario.QueueMode {
-			likeness = fmt.Sprint(g.Type, g.Spot, g.tag, g.Hook)
-		}
+		likeness := s.likeness(g)
 		g.like = cmp.Or(first[likeness], g)
 		first[likeness] = g.like
 	}
@@ -75,6 +72,18 @@ func (s *subject) planFleet() error {
 	}
 	s.assumeFleet()
 	return problems.Err()
+}
+
+// likeness holds all that can make one group's results differ from another's.
+func (s *subject) likeness(g *group) string {
+	likeness := fmt.Sprintln(g.Type, g.Spot, g.tag)
+	if g.Hook != nil {
+		likeness += fmt.Sprintln(g.Hook.Via, g.Hook.Timeout > typicalGrace)
+	}
+	if s.mode == scenario.IMDS {
+		likeness += fmt.Sprintln(s.selects(g.Labels), len(s.repelling(g.Taints)) == 0)
+	}
+	return likeness
 }
 
 // makeUpFleet makes nodes that the install selects, and bystanders.
@@ -162,14 +171,14 @@ func (s *subject) tagOf(g *group) string {
 }
 
 var (
-	wordStart  = regexp.MustCompile(`([a-z0-9])([A-Z])`)
-	notInID    = regexp.MustCompile(`[^a-z0-9]+`)
-	likeANode  = regexp.MustCompile(`-(\d+)$`)
-	maxIDBytes = 36
+	wordStart = regexp.MustCompile(`([a-z0-9])([A-Z])`)
+	notInID   = regexp.MustCompile(`[^a-z0-9]+`)
+	likeANode = regexp.MustCompile(`-(\d+)$`)
 )
 
 // uniqueID makes a name that a scenario takes.
 func uniqueID(name string, taken map[string]bool) string {
+	const maxIDBytes = 36
 	id := notInID.ReplaceAllString(strings.ToLower(wordStart.ReplaceAllString(name, "$1-$2")), "-")
 	id = cmp.Or(strings.Trim(id[:min(len(id), maxIDBytes)], "-"), "group")
 	for likeANode.MatchString(id) {

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/drainlab/drainlab/harness/fleet/nodepool"
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/harness/install"
 	"github.com/drainlab/drainlab/harness/scenario"
@@ -226,7 +227,7 @@ func (s *subject) nodeGroup(g *group) scenario.NodeGroup {
 func (s *subject) pool(g *group) []scenario.Object {
 	type object = scenario.Object
 	requirement := func(key, value string) any { return object{"key": key, "operator": "In", "values": []any{value}} }
-	requirements := []any{requirement(install.CapacityTypeLabel, g.capacityType())}
+	requirements := []any{requirement(nodepool.CapacityTypeLabel, g.capacityType())}
 	nodeLabels, tags, taints := object{}, object{}, []any{}
 	for key, value := range s.asked(g.Labels) {
 		domain, _, _ := strings.Cut(key, "/")

@@ -111,9 +111,10 @@ func (l *linter) falseText(name string, value, usual, corrected any) bool {
 func (l *linter) idle(setting install.Setting) {
 	otherMode := maps.Clone(l.Values)
 	otherMode[install.ModeValue] = l.mode != scenario.QueueMode
+	inBothModes := slices.Contains([]string{"nodeSelector", "affinity", "tolerations"}, setting.Name)
 	switch {
 	case setting.Name == install.ModeValue || strings.HasPrefix(setting.Name, "windows"):
-	case !l.sameWith(otherMode, setting.Name, l.defaults[setting.Name]):
+	case !inBothModes && !l.sameWith(otherMode, setting.Name, l.defaults[setting.Name]):
 		other := map[scenario.Mode]string{scenario.IMDS: "queue", scenario.QueueMode: "IMDS"}[l.mode]
 		l.found.add(install.Warning, "other-mode", setting.At, fmt.Sprintf("%s does nothing here: it is for %s mode.", setting.Name, other),
 			fmt.Sprintf("Remove it, or set %s to %t if you meant %s mode.", install.ModeValue, l.mode != scenario.QueueMode, other))
