@@ -26,7 +26,8 @@ func (t stack) readGroups() {
 	}
 	t.each("AWS::EKS::Nodegroup", func(at Place, group *node) {
 		g := add(at, t.text(group, "NodegroupName"))
-		g.Type, g.Spot, g.windows = scenario.Managed, t.text(group, "CapacityType") == "SPOT", strings.HasPrefix(t.text(group, "AmiType"), "WINDOWS")
+		capacity := t.text(group, "CapacityType")
+		g.Type, g.Spot, g.windows = scenario.Managed, capacity == "SPOT" || isUnresolved(capacity), strings.HasPrefix(t.text(group, "AmiType"), "WINDOWS")
 		if types := items(group, "InstanceTypes"); len(types) > 0 {
 			g.InstanceType = t.text(types[0])
 		}

@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"text/template/parse"
@@ -54,7 +56,7 @@ func TestATemplateStaysAsSoundAsItWas(t *testing.T) {
 		_, err := (&parse.Tree{Mode: parse.SkipFuncCheck}).Parse(text, "", "", map[string]*parse.Tree{})
 		return err == nil
 	}
-	paths := unpack(t, "-- values.yaml --\n")
+	paths := unpack(t, "-- values.yaml --\n{}\n")
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 2000 {
 		var template string
@@ -72,12 +74,21 @@ func TestATemplateStaysAsSoundAsItWas(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) {
+	value := regexp.MustCompile(`: ("[^"\\]*"|\{[^{}]*\}|\[[^\[\]]*\]|[\w./-]+)`)
+	shapes := []string{"null", "[]", "{}", "[null]", "[[1]]", `{"a": null}`, "1", `""`, `"${x}"`}
+	random := rand.New(rand.NewPCG(3, 4))
 	for _, path := range samples(f, "*/*.[jy]*") {
 		text, err := os.ReadFile(path)
 		if err != nil {
 			f.Fatal(err)
 		}
 		f.Add(text)
+		// Seeds that still parse, but hold a value of the wrong shape, reach further than random bytes do.
+		values := value.FindAllSubmatchIndex(text, -1)
+		for range 20 {
+			at := values[random.IntN(len(values))]
+			f.Add(slices.Concat(text[:at[2]], []byte(shapes[random.IntN(len(shapes))]), text[at[3]:]))
+		}
 	}
 	path := filepath.Join(f.TempDir(), "install.yaml")
 	f.Fuzz(func(t *testing.T, text []byte) {

@@ -1,6 +1,7 @@
 package install
 
 import (
+	"bytes"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -33,6 +34,9 @@ func (r *reading) open(path string) {
 	if file == nil {
 		return
 	}
+	if isBlank(file) && filepath.Ext(path) == ".json" {
+		r.problem(Place{File: path, Line: 1}, "the file is empty; did the command that wrote it fail?")
+	}
 	var values []*node
 	for _, doc := range file.Docs {
 		if isValues(doc) {
@@ -47,6 +51,8 @@ func (r *reading) open(path string) {
 		r.valuesFiles = append(r.valuesFiles, file)
 	}
 }
+
+func isBlank(file *yamlfile.File) bool { return len(bytes.TrimSpace(file.Text)) == 0 }
 
 // isValues reports that no tool has put its mark on the document, as values have none.
 func isValues(doc *node) bool {

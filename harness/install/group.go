@@ -73,7 +73,8 @@ func (r *reading) launchFrom(g *Group, spec *launchSpec) {
 
 // mix applies a mixed instances policy, whose share of on-demand instances is 100 if it gives none.
 func (g *Group) mix(onDemandPercentage, instanceType string) {
-	g.Spot, g.InstanceType = cmp.Or(onDemandPercentage, "100") != "100", cmp.Or(instanceType, g.InstanceType)
+	share, _ := strconv.ParseFloat(cmp.Or(onDemandPercentage, "100"), 64)
+	g.Spot, g.InstanceType = share != 100, cmp.Or(instanceType, g.InstanceType)
 }
 
 func (g *Group) tag(keys ...string) {
@@ -111,7 +112,7 @@ func (g *Group) hook(transition, timeout string, target []string, viaTopic bool)
 	}
 	hook := scenario.Default[scenario.Hook]()
 	hook.Timeout = time.Hour // AWS's default
-	if seconds, err := strconv.Atoi(timeout); err == nil && seconds > 0 && seconds <= 7200 {
+	if seconds, err := strconv.ParseFloat(timeout, 64); err == nil && seconds >= 1 && seconds <= 7200 {
 		hook.Timeout = time.Duration(seconds) * time.Second
 	}
 	if viaTopic {

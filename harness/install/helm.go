@@ -22,20 +22,23 @@ func (r *reading) plainValues() *release {
 	return found
 }
 
-// dropUnrelatedValues leaves out the files with no key of the handler's chart, which must not pass as its
-// defaults. It returns the first document of the last.
-func (r *reading) dropUnrelatedValues() (dropped *node) {
+// dropUnrelatedValues leaves out the files that must not pass as the chart's defaults: those with no key of
+// the chart, and the empty ones that a failed command leaves.
+func (r *reading) dropUnrelatedValues() {
 	var umbrella release
 	r.valuesFiles = slices.DeleteFunc(r.valuesFiles, func(file *yamlfile.File) bool {
 		related := slices.ContainsFunc(file.Docs, func(doc *node) bool { return len(doc.Fields) == 0 || mayBeChartValues(doc.Value()) })
-		if related || len(file.Docs) == 0 || r.useUmbrella(&umbrella, filepath.Join(filepath.Dir(file.Name), "Chart.yaml")) {
+		why := "no key here is one of the handler's chart; " + passInstead
+		switch {
+		case isBlank(file):
+			why = "the file is empty; if you mean the chart's defaults, write {} in it"
+		case related || len(file.Docs) == 0 || r.useUmbrella(&umbrella, filepath.Join(filepath.Dir(file.Name), "Chart.yaml")):
 			return false
 		}
-		r.assume("%s is left out, since no key in it is one of the handler's chart.", file.Name)
-		dropped = file.Docs[0]
+		r.assume("%s is left out, since it holds no value of the handler's chart.", file.Name)
+		r.nothingFound = append(r.nothingFound, Place{File: file.Name, Line: 1}.Problem("%s", why))
 		return true
 	})
-	return dropped
 }
 
 // useUmbrella looks for a Chart.yaml that depends on the handler's chart: among the files, else at path.

@@ -3,6 +3,7 @@ package install
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/drainlab/drainlab/harness/fleet/nodepool"
 	"github.com/drainlab/drainlab/internal/yamlfile"
@@ -13,10 +14,14 @@ import (
 type karpenter struct{}
 
 func (karpenter) recognises(doc *node) bool {
-	return isObject(doc, "karpenter.sh", "NodePool", "Provisioner")
+	return strings.HasPrefix(text(doc, "apiVersion"), "karpenter.sh/") && !isObject(doc, "", "NodeClaim", "Machine", "NodeOverlay")
 }
 
 func (karpenter) read(r *reading, doc *node) {
+	if !isObject(doc, "", "NodePool", "Provisioner") || text(doc, "metadata", "name") == "" {
+		r.problem(placeOf(doc), "this is Karpenter's, but not a NodePool or a Provisioner with a name")
+		return
+	}
 	g := &Group{Type: Pool, Name: Fill(text(doc, "metadata", "name")), At: placeOf(doc), Labels: map[string]string{}, Choices: map[string][]string{}}
 	spec, labels := get(doc, "spec", "template", "spec"), textMap(doc, "spec", "template", "metadata", "labels")
 	nameLabel, classKind, classRef := "karpenter.sh/nodepool", "EC2NodeClass", "nodeClassRef"

@@ -3,6 +3,7 @@ package install
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -69,6 +70,9 @@ func (r *reading) addManifest(from *node, object scenario.Object) {
 	r.Manifests, r.manifestAt = append(r.Manifests, object), append(r.manifestAt, placeOf(from))
 }
 
+// flagStart leaves out a negative number.
+var flagStart = regexp.MustCompile(`^--?[a-z]`)
+
 // readVariables lists the container's settings, each after those that it outranks.
 func (r *reading) readVariables(container *node) {
 	add := func(name string, value any, at *node) {
@@ -95,11 +99,11 @@ func (r *reading) readVariables(container *node) {
 	for i, arg := range args {
 		name, value, hasValue := strings.Cut(arg.Text, "=")
 		if !hasValue {
-			if value = "true"; i+1 < len(args) && !strings.HasPrefix(args[i+1].Text, "-") {
+			if value = "true"; i+1 < len(args) && !flagStart.MatchString(args[i+1].Text) {
 				value = args[i+1].Text
 			}
 		}
-		if strings.HasPrefix(name, "-") {
+		if flagStart.MatchString(name) {
 			add(name, value, arg)
 		}
 	}
@@ -110,6 +114,9 @@ func (r *reading) supportOf(workload *node) []*node {
 	pod := get(workload, "spec", "template")
 	account := cmp.Or(text(pod, "spec", "serviceAccountName"), text(pod, "spec", "serviceAccount"), "default")
 	support := []*node{r.find("ServiceAccount", account)}
+	if support[0] == nil {
+		r.assume("The service account %s exists.", Fill(account))
+	}
 	for _, doc := range r.docs {
 		switch {
 		case isObject(doc, "rbac.authorization.k8s.io", "RoleBinding", "ClusterRoleBinding"):

@@ -115,7 +115,7 @@ func (r *reading) find(kind, name string) *node {
 // choose finds the one install.
 func (r *reading) choose(input Input) *release {
 	r.claimKarpenterValues()
-	unrelated := r.dropUnrelatedValues()
+	r.dropUnrelatedValues()
 	switch {
 	case len(r.releases) > 1:
 		r.problem(r.releases[1].at, "this is a second install of the handler, after the one at %s; check one at a time", r.releases[0].at)
@@ -127,8 +127,6 @@ func (r *reading) choose(input Input) *release {
 		return r.plainValues()
 	case len(input.Set)+len(input.SetString) > 0:
 		return &release{format: helmFormat, at: Place{File: "--set"}}
-	case unrelated != nil:
-		r.problem(placeOf(unrelated), "no key here is one of the handler's chart; "+passInstead)
 	case r.problems == nil:
 		r.problem(Place{File: input.Paths[0], Line: 1}, "the files hold no install of the handler; "+passInstead)
 	}
