@@ -48,7 +48,7 @@ FAIL spot/queue, and 1 more run like it
 
 Failed: 2 fail, 1 pass
   tested    handler v1.25.6, cluster local, seed 1
-  results   out
+  results   out (open index.html)
 `
 	if got := summaryOf(t, report); got != want {
 		t.Errorf("got%s\nwant%s", got, want)

@@ -27,7 +27,7 @@ func (r *Report) WriteSummary(w io.Writer, dir string) error {
 		row("profile", conformance.Profile+": "+conformance.String())
 	}
 	row("tested", r.brief())
-	row("results", dir)
+	row("results", dir+" (open index.html)")
 	return writeLines(w, lines)
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/drainlab/drainlab/harness/history"
@@ -55,7 +56,22 @@ var (
 	// The handler's text and JSON formats, and the Go runtime's last words.
 	troubleInLog = regexp.MustCompile(` (ERR|FTL|PNC) |"level":"(error|fatal|panic)"|^panic:|^fatal error:`)
 	digits       = regexp.MustCompile(`\d+`)
+	machineInLog = regexp.MustCompile(`\b(ip(-\d+){4}|i-[0-9a-f]{8,17})\b`)
 )
+
+// aboutAnother reports that a log line concerns some other node than this one.
+func (r *run) aboutAnother(line *event, node string) bool {
+	if r.mode == scenario.IMDS {
+		return line.Node != node
+	}
+	n, named := r.node(node), machineInLog.FindString(line.Text)
+	joined := first(n.events, 0, history.NodeJoined)
+	if named == "" || joined == nil || n.launched == nil {
+		return false
+	}
+	host, _, _ := strings.Cut(joined.Name, ".")
+	return named != host && named != n.launched.Value
+}
 
 // logLines picks the handler's latest distinct errors before the failure or, if it logged none, its last lines.
 func (r *run) logLines(node string, until time.Duration) []*event {
@@ -63,13 +79,14 @@ func (r *run) logLines(node string, until time.Duration) []*event {
 	seen := map[string]bool{}
 	for _, e := range slices.Backward(r.byKind[history.Log]) {
 		// A line is read a moment after the act that it describes.
-		if e.At > until+dispatchTick || (r.mode == scenario.IMDS && node != "" && e.Node != node) {
+		if e.At > until+dispatchTick || (node != "" && r.aboutAnother(e, node)) {
 			continue
 		}
 		if len(plain) < mostLogLines/2 && e.At >= r.ready {
 			plain = append(plain, e)
 		}
-		if !troubleInLog.MatchString(e.Text) {
+		// kubectl's drain writes its harmless warnings to the error stream.
+		if !troubleInLog.MatchString(e.Text) || strings.Contains(e.Text, "WARNING: ") {
 			continue
 		}
 		if shape := digits.ReplaceAllString(e.Text, ""); !seen[shape] {

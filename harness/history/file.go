@@ -8,6 +8,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
+
+	jsoniter "github.com/json-iterator/go"
 
 	"github.com/drainlab/drainlab/internal/utf8text"
 )
@@ -78,7 +81,8 @@ func Read(name string, r io.Reader) ([]Event, error) {
 			return nil, broken
 		}
 		var event Event
-		switch err := json.Unmarshal(lines.Bytes(), &event); {
+		// This is twice as fast as encoding/json, and parsing is most of the cost of judging and reporting.
+		switch err := jsoniter.Unmarshal(lines.Bytes(), &event); {
 		case err != nil:
 			broken = fmt.Errorf("%s:%d: not an event: %w", name, line, err)
 		case event.Kind.Info().Kind == "":
@@ -86,6 +90,9 @@ func Read(name string, r io.Reader) ([]Event, error) {
 		case len(events) > 0 && event.At < events[len(events)-1].At:
 			return nil, fmt.Errorf("%s:%d: this event is earlier than the one before it", name, line)
 		default:
+			if len(events) == cap(events) {
+				events = slices.Grow(events, len(events)) // append alone grows a long slice by quarters.
+			}
 			events = append(events, event)
 		}
 	}
