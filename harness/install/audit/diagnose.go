@@ -122,6 +122,12 @@ func (s *subject) findUndrained(found *findings) {
 				continue
 			}
 			key := gapOfKinds{this, strings.Replace(list(titles[this]), " and ", " or ", 1)}
+			// Each error keeps its own line, and a warning shows the first.
+			if i := slices.IndexFunc(order, func(other gapOfKinds) bool {
+				return !key.spot && !other.spot && other.kinds == key.kinds && other.why == key.why && other.fix == key.fix
+			}); i >= 0 {
+				key = order[i]
+			}
 			if groups[key] == nil {
 				order = append(order, key)
 			}
