@@ -20,6 +20,8 @@ import (
 var (
 	//go:embed scripts/start-plane.sh
 	startPlaneScript string
+	//go:embed scripts/settle-plane.sh
+	settlePlaneScript string
 	//go:embed scripts/watch-plane.sh
 	watchPlaneScript string
 )
@@ -63,7 +65,7 @@ func (p *provider) startPlane(ctx context.Context, name string, node nodes.Node)
 	if err != nil {
 		return nil, explain(err)
 	}
-	pl := &plane{name: name, alive: watchPlane(node)}
+	pl := &plane{name: name}
 	if pl.config, err = clientcmd.RESTConfigFromKubeConfig([]byte(kubeconfig)); err != nil {
 		return nil, err
 	}
@@ -86,15 +88,21 @@ func (p *provider) startPlane(ctx context.Context, name string, node nodes.Node)
 	if err := pl.awaitControllers(ctx); err != nil {
 		return nil, fmt.Errorf("wait for the controllers: %w", err)
 	}
-	pl.pristine, err = settledInventory(ctx, pl.config)
-	return pl, err
+	if pl.pristine, err = settledInventory(ctx, pl.config); err != nil {
+		return nil, err
+	}
+	if _, err := shell(ctx, node, nil, settlePlaneScript); err != nil {
+		return nil, fmt.Errorf("wait for the scheduler: %w", err)
+	}
+	pl.alive = watchPlane(node)
+	return pl, nil
 }
 
 // awaitControllers waits for the first thing that they make once all of them have started.
 func (pl *plane) awaitControllers(ctx context.Context) error {
 	return wait.PollUntilContextCancel(ctx, 100*time.Millisecond, true, func(ctx context.Context) (bool, error) {
 		_, err := pl.client.CoreV1().ServiceAccounts(corev1.NamespaceDefault).Get(ctx, "default", metav1.GetOptions{})
-		return err == nil, context.Cause(pl.alive)
+		return err == nil, nil
 	})
 }
 

@@ -17,6 +17,3 @@ flag kube-controller-manager --allocate-node-cidrs=false
 # The skipped phases pull images, need a Node, add pods, or admit kind's publicly known join token.
 kubeadm init --config /kind/kubeadm.conf --skip-token-print \
   --skip-phases preflight,upload-config/kubelet,mark-control-plane,bootstrap-token,kubelet-finalize,addon,show-join-command
-
-# The pods outlive the kubelet, and nothing restarts one unnoticed.
-systemctl stop kubelet
