@@ -20,6 +20,8 @@ import (
 var commands = []func(*app) *cobra.Command{
 	runCommand,
 	checkCommand,
+	exploreCommand,
+	shrinkCommand,
 	judgeCommand,
 	mergeCommand,
 	compareCommand,

@@ -1,0 +1,105 @@
+package explore
+
+import (
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/drainlab/drainlab/harness/check"
+	"github.com/drainlab/drainlab/harness/history"
+)
+
+// The standing rules' causes that known defects explain.
+const (
+	crashed      = "crashed"
+	deletedEarly = "message deleted early"
+	hookEarly    = "hook completed early"
+)
+
+// dispatch is the longest that the handler keeps a notice before a free worker takes it.
+const dispatch = 1200 * time.Millisecond
+
+// unhandled lists what can be missing when the handler drops a notice altogether.
+var unhandled = []string{
+	check.NotCordoned, check.NotTainted, check.NotExcluded, check.NotEvicted, check.NoWebhook,
+	check.HookNotCompleted, check.MessageKept, check.NotOutOfService,
+}
+
+var signatures = []signature{
+	{"failed-completion-is-tried-again", []string{check.HookNotCompleted}, func(s scene) bool {
+		return gaveUp(s.calls("autoscaling:CompleteLifecycleAction"))
+	}},
+	{"failed-delete-is-tried-again", []string{check.MessageKept}, func(s scene) bool {
+		return s.Node != "" && gaveUp(s.calls("sqs:DeleteMessage"))
+	}},
+	{"lagging-ec2-loses-no-notice", append([]string{deletedEarly}, unhandled...), func(s scene) bool {
+		deleted := s.own().of(history.MessageDeleted).first().At
+		return s.node().of(history.Fault).named("ec2:DescribeInstances").between(deleted-dispatch, deleted).last().Value == "notFound"
+	}},
+	{"lasting-conflicts-lose-no-taint", []string{check.NotTainted}, func(s scene) bool {
+		const mostTries = 7
+		return len(s.calls("kubernetes:updateNode").where(isConflict)) >= mostTries
+	}},
+	{"refused-taint-stops-the-drain", []string{check.NotTainted}, func(s scene) bool {
+		// The taint is written with an update, after a read that falls back on getNode.
+		return s.calls("kubernetes:updateNode").failed().where(func(e history.Event) bool { return !isConflict(e) }).any() ||
+			s.calls("kubernetes:getNode").failed().any()
+	}},
+	{"one-health-event-drains-every-instance", append([]string{deletedEarly}, unhandled...), func(s scene) bool {
+		// The first instance that the event names is owed everything.
+		return s.queue && s.notice.Name == history.ScheduledMaintenance && s.own().of(history.Notice).first().Node != s.Node
+	}},
+	{"restart-finishes-a-maintenance-drain", unhandled, ignoredAfterRestart},
+	{"hook-after-a-spot-notice-is-completed", unhandled, sweptUp},
+	{"scattered-errors-are-outlived", []string{crashed}, func(s scene) bool {
+		// The count of like errors belongs to one monitor, and so to one call.
+		faults := s.all.of(history.Fault).between(0, s.At).where(func(e history.Event) bool {
+			return e.Name == "sqs:ReceiveMessage" || e.Name == "ec2:DescribeInstances" || e.Name == "sqs:DeleteMessage" || (e.Node == s.Node && strings.HasPrefix(e.Name, "imds:"))
+		})
+		return len(faults) >= fatalErrors && s.logged("Duplicate Error Threshold", s.At-dispatch, s.At+dispatch)
+	}},
+	{"unknown-message-is-no-crash", []string{crashed}, func(s scene) bool {
+		kept := s.all.of(history.MessageReceived).named(history.RawMessage).between(0, s.At)
+		return kept.since(s.At-dispatch).any() && len(kept) > 1 && s.logged("panic: none of the waiting queue events", s.At-dispatch, s.At+dispatch)
+	}},
+}
+
+// fatalErrors is how many like errors make the handler panic.
+const fatalErrors = 4
+
+func isConflict(call history.Event) bool { return call.Status == http.StatusConflict }
+
+// gaveUp reports that some call failed for good: with an error that the SDK does not retry, or once more than it does.
+func gaveUp(calls events) bool {
+	const sdkTries = 4
+	failed := calls.failed()
+	return len(failed) >= sdkTries || failed.where(func(e history.Event) bool { return e.Status == http.StatusForbidden || e.Status == 0 }).any()
+}
+
+// ignoredAfterRestart is a restart after the handler had labelled the node with the event that it was working on.
+func ignoredAfterRestart(s scene) bool {
+	labelled := s.node().of(history.Labelled).named("aws-node-termination-handler/action").since(s.notice.At)
+	return !s.queue && s.notice.Name == history.ScheduledMaintenance && labelled.any() &&
+		s.node().of(history.HandlerStarted).between(labelled.first().At, s.At).any()
+}
+
+// sweptUp is a notice that was waiting for a worker when the work on another of the node's notices ended.
+func sweptUp(s scene) bool {
+	if s.Late {
+		return false
+	}
+	others := s.node().of(history.Notice).where(func(e history.Event) bool { return e.Notice != s.notice.Notice })
+	for _, told := range s.deliveries() {
+		waited := told.At + dispatch
+		if s.logged("all workers busy", told.At, waited+dispatch) {
+			waited = s.At
+		}
+		working := s.node().of(history.Call).between(told.At-dispatch, waited).where(func(e history.Event) bool {
+			return strings.HasPrefix(e.Name, "kubernetes:")
+		})
+		if others.between(0, waited).any() && (working.any() || s.on("DRY_RUN")) {
+			return true
+		}
+	}
+	return false
+}
