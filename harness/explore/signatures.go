@@ -49,6 +49,36 @@ var signatures = []signature{
 		// The first instance that the event names is owed everything.
 		return s.queue && s.notice.Name == history.ScheduledMaintenance && s.own().of(history.Notice).first().Node != s.Node
 	}},
+	{"outage-is-no-missing-node", append([]string{deletedEarly, hookEarly}, unhandled...), func(s scene) bool {
+		// The lookup ends with a getNode, which gives 404 if the node is really absent.
+		done := s.own().of(history.MessageDeleted, history.HookCompleted).first()
+		return s.on("DELETE_SQS_MSG_IF_NODE_NOT_FOUND") && s.calls("kubernetes:getNode").failed().between(0, done.At).any()
+	}},
+	{"absent-node-is-dropped-with-provider-ids", []string{check.MessageKept, check.HookNotCompleted}, func(s scene) bool {
+		joined := s.node().of(history.NodeJoined).between(0, s.notice.At).any()
+		return s.on("USE_PROVIDER_ID") && s.on("DELETE_SQS_MSG_IF_NODE_NOT_FOUND") && !joined && s.lookupFailed()
+	}},
+	{"failed-provider-id-lookup-is-tried-again", unhandled, func(s scene) bool {
+		absent := !s.node().of(history.NodeJoined).between(0, s.notice.At).any()
+		return s.on("USE_PROVIDER_ID") && (absent || s.calls("kubernetes:listNodes").failed().any()) && s.lookupFailed()
+	}},
+	{"monitoring-puts-no-node-out-of-service", []string{check.WrongTaint, "stray podDeleted", "budget bypassed"}, func(s scene) bool {
+		taint := s.node().of(history.Tainted).named(outOfServiceTaint).between(0, s.At)
+		act := events(s.Events).last()
+		return !s.queue && s.on("ENABLE_OUT_OF_SERVICE_TAINT") && !s.on("ENABLE_REBALANCE_DRAINING") && !s.on("CORDON_ONLY") &&
+			s.node().of(history.NoticeFetched).named(history.RebalanceRecommendation).between(0, taint.first().At).any() &&
+			(act.Name == outOfServiceTaint || act.Name == history.RouteTaint)
+	}},
+	{"cancellation-after-a-restart-uncordons", []string{check.NotUncordoned}, func(s scene) bool {
+		return s.node().of(history.HandlerExited).between(s.notice.At, s.At).any() && !s.node().of(history.PoweredOff).any()
+	}},
+	{"cancellation-leaves-no-label", []string{check.LabelLeft}, func(s scene) bool {
+		return strings.Contains(s.Message, check.LoadBalancerLabel)
+	}},
+	{"cache-mode-keeps-local-data", []string{check.LocalDataLost}, func(s scene) bool { return s.on("USE_APISERVER_CACHE") }},
+	{"cache-mode-outlives-a-failed-listing", []string{check.NotEvicted, deletedEarly, hookEarly}, func(s scene) bool {
+		return s.on("USE_APISERVER_CACHE") && s.calls("kubernetes:listPods").failed().any()
+	}},
 	{"restart-finishes-a-maintenance-drain", unhandled, ignoredAfterRestart},
 	{"hook-after-a-spot-notice-is-completed", unhandled, sweptUp},
 	{"scattered-errors-are-outlived", []string{crashed}, func(s scene) bool {
@@ -62,6 +92,14 @@ var signatures = []signature{
 		kept := s.all.of(history.MessageReceived).named(history.RawMessage).between(0, s.At)
 		return kept.since(s.At-dispatch).any() && len(kept) > 1 && s.logged("panic: none of the waiting queue events", s.At-dispatch, s.At+dispatch)
 	}},
+}
+
+const outOfServiceTaint = "node.kubernetes.io/out-of-service"
+
+// lookupFailed reports that the handler gave up on the node because it found no name for its provider id.
+func (s scene) lookupFailed() bool {
+	id := s.node().of(history.InstanceLaunched).first().Value
+	return s.logged("get node name for instanceID="+id, s.notice.At, s.At)
 }
 
 // fatalErrors is how many like errors make the handler panic.

@@ -1,0 +1,24 @@
+version: 1
+name: cache-mode-keeps-local-data
+description: With deleteLocalData off, a pod with an emptyDir is not evicted under USE_APISERVER_CACHE either.
+labels: [extended, eviction]
+handler:
+  mode: queue
+  values:
+    deleteLocalData: false
+    emitKubernetesEvents: true
+    extraEnv: [{name: USE_APISERVER_CACHE, value: "true"}]
+nodeGroups:
+  - {name: spot}
+workloads:
+  - {name: web, emptyDir: true}
+steps:
+  - spotInterruption: {node: spot-0}
+  - await: {cordoned: {node: spot-0, within: 6s}}
+expect:
+  - notEvicted: {workload: web}
+knownDefects:
+  - check: notEvicted
+    observed: the handler evicted
+    why: Cache mode goes around kubectl's filters, and with them deleteLocalData.
+timeout: 5s

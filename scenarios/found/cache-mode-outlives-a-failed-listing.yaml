@@ -1,0 +1,23 @@
+version: 1
+name: cache-mode-outlives-a-failed-listing
+description: Under USE_APISERVER_CACHE, a drain that cannot list the node's pods fails and is tried again.
+labels: [extended, faults, eviction]
+handler:
+  mode: imds
+  values:
+    emitKubernetesEvents: true
+    extraEnv: [{name: USE_APISERVER_CACHE, value: "true"}]
+nodeGroups:
+  - {name: spot}
+workloads:
+  - {name: web}
+steps:
+  - fault: {call: "kubernetes:listPods", effect: serverError, times: 2}
+  - spotInterruption: {node: spot-0}
+expect:
+  - noticesHandled: {}
+knownDefects:
+  - check: noticesHandled
+    observed: was not evicted
+    why: The error is overwritten by that of evicting an empty list, so the drain counts as done.
+timeout: 12s

@@ -1,0 +1,19 @@
+version: 1
+name: failed-provider-id-lookup-is-tried-again
+description: With useProviderId, a notice whose node lookup fails once is acted on when its message comes back.
+labels: [extended, faults, targeting]
+handler:
+  mode: queue
+  values: {useProviderId: true, sqsMsgVisibilityTimeoutSec: 2}
+nodeGroups:
+  - {name: spot}
+steps:
+  - fault: {call: "kubernetes:listNodes", effect: serverError, times: 1}
+  - spotInterruption: {node: spot-0}
+expect:
+  - noticesHandled: {}
+knownDefects:
+  - check: noticesHandled
+    observed: spot-0 was not cordoned
+    why: The event stays stored as in progress, so its redeliveries are ignored.
+timeout: 10s

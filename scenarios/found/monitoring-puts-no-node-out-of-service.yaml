@@ -1,0 +1,22 @@
+version: 1
+name: monitoring-puts-no-node-out-of-service
+description: A rebalance recommendation that is only monitored leaves the node's pods running, with enableOutOfServiceTaint on too.
+labels: [extended, rebalance]
+handler:
+  mode: imds
+  values: {enableRebalanceMonitoring: true, enableOutOfServiceTaint: true}
+nodeGroups:
+  - {name: spot}
+workloads:
+  - {name: web}
+steps:
+  - rebalanceRecommendation: {node: spot-0}
+  - await: {cordoned: {node: spot-0, within: 6s}}
+expect:
+  - notEvicted: {workload: web}
+knownDefects:
+  - check: notEvicted
+    observed: NoExecute
+    why: The out-of-service taint follows a mere cordon, and removes the pods with no regard for their budgets.
+  - {check: noStrayActs, observed: NoExecute, why: The same taint.}
+timeout: 10s

@@ -1,0 +1,19 @@
+version: 1
+name: outage-is-no-missing-node
+description: With deleteSqsMsgIfNodeNotFound, a notice that meets an API server outage stays in the queue until its node is cordoned.
+labels: [extended, faults, messages]
+handler:
+  mode: queue
+  values: {deleteSqsMsgIfNodeNotFound: true, sqsMsgVisibilityTimeoutSec: 3}
+nodeGroups:
+  - {name: spot}
+steps:
+  - fault: {call: kubernetes, effect: serverError, times: 5}
+  - spotInterruption: {node: spot-0}
+expect:
+  - happens: {event: fault, times: 5}
+knownDefects:
+  - check: noEarlyDelete
+    observed: not cordoned
+    why: Any error in looking the node up counts as its absence, so the message is deleted and its hook completed.
+timeout: 12s
