@@ -72,7 +72,7 @@ var signatures = []signature{
 	{"cancellation-after-a-restart-uncordons", []string{check.NotUncordoned}, func(s scene) bool {
 		return s.node().of(history.HandlerExited).between(s.notice.At, s.At).any() && !s.node().of(history.PoweredOff).any()
 	}},
-	{"cancellation-leaves-no-label", []string{check.LabelLeft}, func(s scene) bool {
+	{"cancellation-restores-load-balancing", []string{check.LabelLeft}, func(s scene) bool {
 		return strings.Contains(s.Message, check.LoadBalancerLabel)
 	}},
 	{"cache-mode-keeps-local-data", []string{check.LocalDataLost}, func(s scene) bool { return s.on("USE_APISERVER_CACHE") }},

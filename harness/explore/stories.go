@@ -132,7 +132,7 @@ func (a *author) addTrouble() {
 		a.at(a.moment(0, 1), scenario.Step{Fault: a.fault()})
 	}
 	if a.chance(10) {
-		a.at(a.moment(1, 4), scenario.Step{KillHandler: &scenario.KillHandler{}})
+		a.killHandler()
 	}
 	if a.chance(10) {
 		g := a.group(churning)
@@ -142,6 +142,20 @@ func (a *author) addTrouble() {
 		churn.LaunchEvery, churn.RemoveEvery, churn.InterruptEvery = 2*time.Second, 4*time.Second, 2*time.Second
 		a.s.Churn = &churn
 	}
+}
+
+// killHandler kills the queue's handler, or that of a node whose notice leaves it running until then.
+func (a *author) killHandler() {
+	victims := []scenario.Nodes{{Group: idle}}
+	for _, c := range a.cues {
+		if c.step.SpotInterruption != nil || c.step.ScheduledMaintenance != nil {
+			victims = append(victims, c.step.Target().Nodes)
+		}
+	}
+	if a.queue() {
+		victims = []scenario.Nodes{{}}
+	}
+	a.at(a.moment(1, 3), scenario.Step{KillHandler: &scenario.KillHandler{Nodes: oneOf(a, victims...)}})
 }
 
 func (a *author) fault() *scenario.Fault {
