@@ -43,7 +43,7 @@ func (c *claim) judgeNode() (finished time.Duration) {
 	if !host.inClusterAt(n.At) && !c.settings.on("DRY_RUN") {
 		joined := when(first(host.events, n.At, history.NodeJoined))
 		c.hindrances = append(c.hindrances, span{n.At, after(joined, c.retry())})
-		if deleted := when(first(n.messages(), 0, history.MessageDeleted)); deleted < after(joined, slack) {
+		if deleted := when(first(n.messages(), 0, history.MessageDeleted)); joined != forever && deleted < after(joined, slack) {
 			c.void = min(c.void, deleted)
 		}
 	}
@@ -142,7 +142,9 @@ func (r *run) faultsOf(call string) []*event {
 
 // webhook finds the first since the notice that names its instance or, as a template may, none at all.
 func (c *claim) webhook() *event {
-	names := func(hook, launched *event) bool { return launched != nil && strings.Contains(hook.Text, launched.Value) }
+	names := func(hook, launched *event) bool {
+		return launched != nil && strings.Contains(hook.Text, launched.Value)
+	}
 	for _, hook := range c.byKind[history.Webhook] {
 		if hook.At < c.n.At {
 			continue

@@ -79,6 +79,21 @@ var signatures = []signature{
 	{"cache-mode-outlives-a-failed-listing", []string{check.NotEvicted, deletedEarly, hookEarly}, func(s scene) bool {
 		return s.on("USE_APISERVER_CACHE") && s.calls("kubernetes:listPods").failed().any()
 	}},
+	{"failed-drain-keeps-a-doomed-node-closed", []string{check.Reopened}, func(s scene) bool {
+		const failedLately = 5 * time.Second
+		return s.node().of(history.NoticeWithdrawn).any() && s.logged("There was a problem while trying to cordon", s.At-failedLately, s.At)
+	}},
+	{"replacement-pod-is-left-alone", []string{"stray evicted", "stray evictionRefused"}, func(s scene) bool {
+		hit := events(s.Events).last()
+		name, _, later := strings.Cut(hit.Pod, "#")
+		return later && s.all.of(history.Evicted).between(0, hit.At).where(func(e history.Event) bool {
+			return e.Node != hit.Node && strings.Split(e.Pod, "#")[0] == name
+		}).any()
+	}},
+	{"dry-run-outlives-a-cancellation", []string{crashed}, func(s scene) bool {
+		return s.on("DRY_RUN") && s.on("TAINT_NODE") && s.node().of(history.NoticeWithdrawn).between(0, s.At).any() &&
+			s.logged("node.removeTaint", s.At-dispatch, s.At+dispatch)
+	}},
 	{"restart-finishes-a-maintenance-drain", unhandled, ignoredAfterRestart},
 	{"hook-after-a-spot-notice-is-completed", unhandled, sweptUp},
 	{"scattered-errors-are-outlived", []string{crashed}, func(s scene) bool {

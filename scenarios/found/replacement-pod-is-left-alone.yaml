@@ -1,0 +1,23 @@
+version: 1
+name: replacement-pod-is-left-alone
+description: Of two drains of one node, the slower does not evict a StatefulSet pod's successor on a healthy node.
+labels: [extended, eviction, concurrency]
+handler:
+  mode: queue
+nodeGroups:
+  - {name: spot, count: 2}
+workloads:
+  - {name: db, kind: StatefulSet, startOn: [spot-0]}
+steps:
+  - fault: {call: "kubernetes:evictPod", effect: delay, delay: 8s, times: 1}
+  - rebalanceRecommendation: {node: spot-0}
+  - await: {happens: {event: fault, within: 6s}}
+  - spotInterruption: {node: spot-0}
+  - await: {happens: {event: call, name: "kubernetes:evictPod", atLeast: 2}}
+expect:
+  - drained: {node: spot-0}
+knownDefects:
+  - check: noStrayActs
+    observed: "evicted pod db-0#2 from spot-1"
+    why: Drains of one node run side by side, and evict by name alone, so the later eviction hits the new pod of that name.
+timeout: 20s
