@@ -63,6 +63,10 @@ func unexcused(t *testing.T, name string) suite.Run {
 	s := *selected[0]
 	s.KnownDefects, s.Expect = nil, []scenario.Check{{NoticesHandled: &scenario.NoticesHandled{}}}
 	s.Timeout = max(s.Timeout, 15*time.Second)
+	if s.Handler.Values["taintNode"] != nil && s.Handler.Mode[0] == scenario.QueueMode {
+		// A fault is excused until the redelivery, which must come before the timeout.
+		s.Handler.Values["sqsMsgVisibilityTimeoutSec"] = 2
+	}
 	parsed, err := reread(&s)
 	ok(t, err)
 	return suite.Run{Scenario: parsed, Mode: parsed.Handler.Mode[0]}

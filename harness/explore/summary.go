@@ -146,7 +146,7 @@ func (s *Summary) Write(w io.Writer) error {
 		if f.Known != "" {
 			line("  This is the known defect of %s.", f.Known)
 		}
-		state := "shrinking ran out of time"
+		state := "shrinking was not finished"
 		if f.Minimal {
 			state = "nothing more can go"
 		}
