@@ -44,7 +44,7 @@ func readRequirements(list value) []Requirement {
 		list.fail("Karpenter takes at most %d requirements", most)
 		return nil
 	}
-	requirements := []Requirement{}
+	requirements, left := []Requirement{}, offers()
 	for _, v := range list.items() {
 		sound := true
 		v.report = func(path, message string) {
@@ -56,11 +56,12 @@ func readRequirements(list value) []Requirement {
 			continue
 		}
 		// Such a pool would launch nothing, and the run would only time out.
-		if len(fitting(append(slices.Clone(requirements), r))) == 0 {
+		narrowed := r.narrow(left)
+		if len(narrowed) == 0 {
 			v.get("key").fail("no instance type in drainlab's catalogue is left by this requirement%s", hint(r))
 			continue
 		}
-		requirements = append(requirements, r)
+		requirements, left = append(requirements, r), narrowed
 	}
 	return requirements
 }
@@ -145,15 +146,21 @@ var offers = sync.OnceValue(func() []offer {
 	return all
 })
 
-// fitting lists the offers that meet the requirements. Karpenter makes up a label that no offer has.
+// fitting lists the offers that meet the requirements.
 func fitting(requirements []Requirement) []offer {
-	left := slices.Clone(offers())
+	left := offers()
 	for _, r := range requirements {
-		if len(offeredValues(r.Key)) > 0 {
-			left = slices.DeleteFunc(left, func(o offer) bool { return !r.accepts(o.labels) })
-		}
+		left = r.narrow(left)
 	}
 	return left
+}
+
+// narrow keeps the offers that meet the requirement. Karpenter makes up a label that no offer has.
+func (r Requirement) narrow(left []offer) []offer {
+	if len(offeredValues(r.Key)) == 0 {
+		return left
+	}
+	return slices.DeleteFunc(slices.Clone(left), func(o offer) bool { return !r.accepts(o.labels) })
 }
 
 func offeredValues(key string) []string {
