@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -16,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/drainlab/drainlab/harness/cluster"
 )
@@ -24,6 +26,7 @@ import (
 func TestKind(t *testing.T) {
 	p := newProvider(t)
 	t.Run("nodeIsItsInstanceType", func(t *testing.T) { nodeIsItsInstanceType(t, p) })
+	t.Run("repeatedStatusWritesNothing", func(t *testing.T) { repeatedStatusWritesNothing(t, p) })
 	t.Run("evictionSendsRealSignals", func(t *testing.T) { evictionSendsRealSignals(t, p) })
 	t.Run("deathAndALaterNode", func(t *testing.T) { deathAndALaterNode(t, p) })
 	t.Run("reboot", func(t *testing.T) { reboot(t, p) })
@@ -68,6 +71,29 @@ func nodeIsItsInstanceType(t *testing.T, p *provider) {
 	if routes := w.on(w.hosts[0], "ip -4 route show default; ip -6 route show default"); routes != "" {
 		t.Errorf("the node has a way out: %s", routes)
 	}
+}
+
+func repeatedStatusWritesNothing(t *testing.T, p *provider) {
+	w := open(t, p, 1)
+	node := w.start(instance("a"))
+	// The API server counts the webhook's calls, and each is one report from the kubelet.
+	reports := func() string {
+		page, err := w.client.Discovery().RESTClient().Get().AbsPath("/metrics").DoRaw(t.Context())
+		must(t, err)
+		return regexp.MustCompile(`apiserver_admission_webhook_request_total\{code="200".*`).FindString(string(page))
+	}
+	// The first few may carry news, such as the node's images.
+	w.eventually(func() error {
+		before, count := node, reports()
+		must(t, wait.PollUntilContextTimeout(t.Context(), time.Second, time.Minute, false, func(context.Context) (bool, error) {
+			return reports() != count, nil
+		}))
+		var err error
+		if node, err = w.client.CoreV1().Nodes().Get(t.Context(), "a", metav1.GetOptions{}); err == nil && node.ResourceVersion != before.ResourceVersion {
+			return errors.New("every report changes the Node")
+		}
+		return err
+	})
 }
 
 func evictionSendsRealSignals(t *testing.T, p *provider) {
