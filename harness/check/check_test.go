@@ -48,6 +48,7 @@ func TestExpectations(t *testing.T) {
 		{"anyone's drain", "drained: {node: a-0, by: anyone}", good.by(h.Evicted, h.Karpenter), check.Pass, "drained"},
 		{"drain of a node already cordoned", drained, good.by(h.Cordoned, h.Operator).move(h.Cordoned, 9.5), check.Pass, "3.10s"},
 		{"pod collected after death", "drained: {node: a-0}", good.with(death(12)), check.Fail, "went down"},
+		{"death just after the pod's exit", drained, good.with(death(13.05)), check.Pass, "3.00s"},
 		{"pod arrives in mid-drain", drained, good.with(h.Event{At: sec(12), Kind: h.PodPlaced, Node: "a-0", Pod: "web-2", Workload: "web"}), check.Fail, "web-2"},
 
 		{"graceful", graceful, good, check.Pass, "1 pod"},

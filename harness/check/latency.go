@@ -127,7 +127,12 @@ func (r *run) reach(n *node, goal duty, by history.Actor, from time.Duration) (t
 		if !p.owed() || !p.presentAt(at) && (p.placed.At > at || when(p.gone) <= from) {
 			continue
 		}
-		if p.gone == nil || p.gone.At > when(lost) {
+		left := when(p.gone)
+		if left > when(lost) && p.removed != nil {
+			// The kubelet died before it could remove the object, which costs a finished pod nothing.
+			left = when(cmp.Or(p.exited, p.killed))
+		}
+		if left == forever || left > when(lost) {
 			return blocked(r.whyPresent(p))
 		}
 		if removal := p.removed; removal != nil && !isBy(removal, by) && !isRoutine(removal) {
@@ -135,7 +140,7 @@ func (r *run) reach(n *node, goal duty, by history.Actor, from time.Duration) (t
 			return forever, &f
 		}
 		credited = credited || (p.removed != nil && isBy(p.removed, by))
-		at = max(at, p.gone.At)
+		at = max(at, left)
 	}
 	if !credited {
 		f := failf("drained by another", "%s cordoned it, and %s removed no pod", describeActor(closed.By), describeActor(by)).seenIn(closed)
