@@ -4,6 +4,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -13,15 +14,20 @@ import (
 
 func newRoot() *cobra.Command { return (&app{stdout: io.Discard, stderr: io.Discard}).root() }
 
-func TestTheManualHasEveryCommandAndFlag(t *testing.T) {
+// readManual returns the README and every page of the docs.
+func readManual(t *testing.T) (manual string) {
 	pages, err := filepath.Glob("../../docs/*.md")
 	ok(t, err)
-	var manual string
-	for _, page := range pages {
+	for _, page := range append(pages, "../../README.md") {
 		text, err := os.ReadFile(page)
 		ok(t, err)
 		manual += string(text)
 	}
+	return manual
+}
+
+func TestTheManualHasEveryCommandAndFlag(t *testing.T) {
+	manual := readManual(t)
 	for _, cmd := range newRoot().Commands() {
 		if !strings.Contains(manual, "`"+cmd.Name()+"`") && !strings.Contains(manual, "drainlab "+cmd.Name()) {
 			t.Errorf("the docs lack the command %s", cmd.Name())
@@ -34,19 +40,19 @@ func TestTheManualHasEveryCommandAndFlag(t *testing.T) {
 	}
 }
 
+var (
+	shellCode = regexp.MustCompile("(?sm)^```sh\n.*?^```|^    [^\n]*$")
+	example   = regexp.MustCompile(`(?m)(?:^ *|&& |')(?:bin/)?(drainlab [^#;>\n]*)`)
+)
+
 func TestExamplesParse(t *testing.T) {
-	page, err := os.ReadFile("../../docs/cli.md")
-	ok(t, err)
-	examples := string(page)
+	examples := strings.Join(shellCode.FindAllString(readManual(t), -1), "\n")
 	for _, cmd := range newRoot().Commands() {
 		examples += "\n" + cmd.Example
 	}
 	parsed := 0
-	for line := range strings.Lines(examples) {
-		words := strings.Fields(line)
-		if len(words) < 2 || words[0] != "drainlab" {
-			continue
-		}
+	for _, found := range example.FindAllStringSubmatch(examples, -1) {
+		words := strings.Fields(found[1])
 		cmd, args, err := newRoot().Find(words[1:])
 		if err == nil {
 			err = cmd.ParseFlags(args)
