@@ -15,7 +15,7 @@ build:
 
 # The first run also compiles the handler, which takes minutes on a small machine.
 test: build
-	DRAINLAB_BIN='$(CURDIR)/bin/drainlab' go tool gotestsum -- -timeout 30m ./...
+	DRAINLAB_BIN='$(CURDIR)/bin/drainlab' go tool gotestsum -- -count 1 -timeout 30m ./...
 
 lint:
 	golangci-lint run

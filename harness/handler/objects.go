@@ -149,10 +149,11 @@ func (env environment) servers(e Endpoints) map[string]string {
 	if env.isOn(probesEnv) {
 		overrides[probesEnv] = "false"
 	}
+	// Left as it is even when off, so that a check can catch a server that should not be there.
+	if e.Metrics {
+		return overrides
+	}
 	if env.isOn(metricsEnv) {
-		if e.Metrics {
-			return overrides
-		}
 		overrides[metricsEnv] = "false"
 	}
 	// From v1.20.0 to v1.22.1 the metrics server starts even when it is off. It only logs a failure to listen.

@@ -218,6 +218,8 @@ func TestServersStayOnlyWhereTheyAreHarmless(t *testing.T) {
 			t.Errorf("%+v: the probe is %v", c.endpoints, probe)
 		}
 	}
+	off := render(t, queue, "values: {}").Objects(handler.Endpoints{Metrics: true})
+	wantEntries(t, envOf(off), map[string]string{"ENABLE_PROMETHEUS_SERVER": "false", "PROMETHEUS_SERVER_PORT": "9092"})
 	// The handler dies of these in production, and must here.
 	malformed := render(t, imds, `values: {enablePrometheusServer: "yes", extraEnv: [{name: PROMETHEUS_SERVER_PORT, value: http}]}`)
 	wantEntries(t, envOf(malformed.Objects(handler.Endpoints{})), map[string]string{"ENABLE_PROMETHEUS_SERVER": "yes", "PROMETHEUS_SERVER_PORT": "http"})
