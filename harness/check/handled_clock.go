@@ -85,7 +85,7 @@ func (a *audit) processDelays(n *node) []span {
 		calls := slices.DeleteFunc(slices.Clone(a.byKind[history.Call]), func(e *event) bool {
 			return host != "" && e.Node != "" && e.Node != host
 		})
-		spans = merged(slices.Concat(a.outages(host), a.rateLimited(calls), a.workersBusy(calls), a.fullBatches()))
+		spans = merged(slices.Concat(a.outages(host), a.clientWaits(calls), a.workersBusy(calls), a.fullBatches()))
 		a.delays[host] = spans
 	}
 	return spans
@@ -121,9 +121,9 @@ func (r *run) outages(host string) []span {
 	return spans
 }
 
-// rateLimited replays the calls against client-go's token bucket, and lists the times when it was empty.
-// Pauses after a conflict are the same kind of wait, so they are here too.
-func (r *run) rateLimited(calls []*event) []span {
+// clientWaits lists the handler's waits on Kubernetes: for an answer, after a conflict, and while
+// client-go's token bucket, against which it replays the calls, was empty.
+func (r *run) clientWaits(calls []*event) []span {
 	rate, burst := float64(max(1, r.settings.number("KUBE_API_QPS", 5))), float64(r.settings.number("KUBE_API_BURST", 10))
 	turn := time.Duration(float64(time.Second) / rate)
 	var spans []span
@@ -134,6 +134,7 @@ func (r *run) rateLimited(calls []*event) []span {
 		}
 		tokens = max(0, min(burst, tokens+(call.At-previous).Seconds()*rate)-1)
 		previous = call.At
+		spans = append(spans, span{call.At - call.Span, call.At})
 		if tokens < 1 {
 			spans = append(spans, span{call.At, call.At + turn})
 		}

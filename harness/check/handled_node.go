@@ -105,26 +105,33 @@ func (c *claim) judgeEvictions(cordon *event) time.Duration {
 			continue
 		}
 		drained = max(drained, when(p.gone))
-		var refused []span
-		for _, refusal := range p.refusals {
-			next := refusal.At + budgetPause + callGap
-			if next > timedOut {
-				next = after(c.attemptEnd(refusal.At), c.retry())
-				next = min(next, refusal.At+budgetPause+c.settings.drainTimeout()+c.retry())
-			}
-			if isBudgetRefusal(refusal) {
-				refused = append(refused, span{refusal.At, next})
-			}
-		}
 		if p.placed.At < cordon.At {
-			due := c.dueAfter(c.from, pickUp, refused...)
-			c.owe(debt{NotEvicted, "pod " + p.name() + " was not evicted from " + host.name, due, min(when(p.removed), when(p.gone)), c.void})
+			c.judgeAttempts(p, timedOut)
 		}
 	}
 	if drained > timedOut {
 		drained = after(drained, c.retry())
 	}
 	return c.dueAfter(drained, podPoll+slack)
+}
+
+// judgeAttempts asks for a prompt try at evicting the pod, and for another after each refusal.
+func (c *claim) judgeAttempts(p *pod, timedOut time.Duration) {
+	missing := "pod " + p.name() + " was not evicted from " + c.n.node.name
+	begun := c.dueAfter(c.from, pickUp)
+	due := begun
+	for _, refusal := range p.refusals {
+		if refusal.At > due {
+			c.owe(debt{NotEvicted, missing, due, refusal.At, c.void})
+			return
+		}
+		next := refusal.At + budgetPause
+		if next > timedOut {
+			next = after(max(next, c.attemptEnd(refusal.At)), c.retry())
+		}
+		due = max(begun, c.dueAfter(refusal.At, slack, span{refusal.At, next}))
+	}
+	c.owe(debt{NotEvicted, missing, due, min(when(p.removed), when(p.gone)), c.void})
 }
 
 // forbidsDrain reports that the settings make the handler refuse to drain a node with this pod on it.

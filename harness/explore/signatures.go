@@ -40,11 +40,7 @@ var signatures = []signature{
 		const mostTries = 7
 		return len(s.calls("kubernetes:updateNode").where(isConflict)) >= mostTries
 	}},
-	{"refused-taint-stops-the-drain", []string{check.NotTainted}, func(s scene) bool {
-		// The taint is written with an update, after a read that falls back on getNode.
-		return s.calls("kubernetes:updateNode").failed().where(func(e history.Event) bool { return !isConflict(e) }).any() ||
-			s.calls("kubernetes:getNode").failed().any()
-	}},
+	{"refused-taint-stops-the-drain", []string{check.NotTainted, check.NotUncordoned, check.LabelLeft}, markingFailed},
 	{"one-health-event-drains-every-instance", append([]string{deletedEarly}, unhandled...), func(s scene) bool {
 		// The first instance that the event names is owed everything.
 		return s.queue && s.notice.Name == history.ScheduledMaintenance && s.own().of(history.Notice).first().Node != s.Node
@@ -109,7 +105,10 @@ var signatures = []signature{
 	}},
 }
 
-const outOfServiceTaint = "node.kubernetes.io/out-of-service"
+const (
+	outOfServiceTaint = "node.kubernetes.io/out-of-service"
+	actionLabel       = "aws-node-termination-handler/action"
+)
 
 // lookupFailed reports that the handler gave up on the node because it found no name for its provider id.
 func (s scene) lookupFailed() bool {
@@ -129,16 +128,29 @@ func gaveUp(calls events) bool {
 	return len(failed) >= sdkTries || failed.where(func(e history.Event) bool { return e.Status == http.StatusForbidden || e.Status == 0 }).any()
 }
 
+// markingFailed is an error before the cordon, while the handler was tainting or labelling the node.
+func markingFailed(s scene) bool {
+	labels := !s.queue && s.notice.Name == history.ScheduledMaintenance
+	if s.Cause != check.NotTainted && (!labels || s.node().of(history.Labelled).named(actionLabel+"-time").any()) {
+		return false
+	}
+	// The taint is written with an update, a label with a patch, and each after a read that falls back on getNode.
+	return s.calls("kubernetes:updateNode").failed().where(func(e history.Event) bool { return !isConflict(e) }).any() ||
+		s.calls("kubernetes:getNode").failed().any() || (labels && s.calls("kubernetes:patchNode").between(0, s.cordonedAt()).failed().any())
+}
+
+func (s scene) cordonedAt() time.Duration { return s.node().of(history.Cordoned).first().At }
+
 // ignoredAfterRestart is a restart after the handler had labelled the node with the event that it was working on.
 func ignoredAfterRestart(s scene) bool {
-	labelled := s.node().of(history.Labelled).named("aws-node-termination-handler/action").since(s.notice.At)
+	labelled := s.node().of(history.Labelled).named(actionLabel).since(s.notice.At)
 	return !s.queue && s.notice.Name == history.ScheduledMaintenance && labelled.any() &&
 		s.node().of(history.HandlerStarted).between(labelled.first().At, s.At).any()
 }
 
 // sweptUp is a notice that was waiting for a worker when the work on another of the node's notices ended.
 func sweptUp(s scene) bool {
-	if s.Late {
+	if s.Late || s.own().of(history.MessageDeleted, history.HookCompleted).between(0, s.At).any() {
 		return false
 	}
 	others := s.node().of(history.Notice).where(func(e history.Event) bool { return e.Notice != s.notice.Notice })
