@@ -91,6 +91,10 @@ var signatures = []signature{
 			s.logged("node.removeTaint", s.At-dispatch, s.At+dispatch)
 	}},
 	{"restart-finishes-a-maintenance-drain", unhandled, ignoredAfterRestart},
+	{"monitored-rebalance-loses-no-spot-drain", unhandled, func(s scene) bool {
+		monitored := s.node().of(history.NoticeFetched).named(history.RebalanceRecommendation).any() && !s.on("ENABLE_REBALANCE_DRAINING")
+		return monitored && sweptUp(s)
+	}},
 	{"hook-after-a-spot-notice-is-completed", unhandled, sweptUp},
 	{"scattered-errors-are-outlived", []string{crashed}, func(s scene) bool {
 		// The count of like errors belongs to one monitor, and so to one call.
@@ -148,7 +152,7 @@ func ignoredAfterRestart(s scene) bool {
 		s.node().of(history.HandlerStarted).between(labelled.first().At, s.At).any()
 }
 
-// sweptUp is a notice that was waiting for a worker when the work on another of the node's notices ended.
+// sweptUp is a notice that was waiting for a worker, or for its window, when the work on another of the node's notices ended.
 func sweptUp(s scene) bool {
 	if s.Late || s.own().of(history.MessageDeleted, history.HookCompleted).between(0, s.At).any() {
 		return false
@@ -158,6 +162,9 @@ func sweptUp(s scene) bool {
 		waited := told.At + dispatch
 		if s.logged("all workers busy", told.At, waited+dispatch) {
 			waited = s.At
+		} else if !s.queue && s.notice.Name == history.SpotInterruption {
+			lead, _ := time.ParseDuration(s.settings["NODE_TERMINATION_GRACE_PERIOD"] + "s") // The handler would not have started with a bad one.
+			waited = max(waited, s.notice.At+s.notice.Span-lead+dispatch)
 		}
 		working := s.node().of(history.Call).between(told.At-dispatch, waited).where(func(e history.Event) bool {
 			return strings.HasPrefix(e.Name, "kubernetes:")
