@@ -57,13 +57,13 @@ func TestStopSequence(t *testing.T) {
 		}
 	}
 
-	cases["a later delete shortens the period"] = func(t *testing.T) {
-		pod := r.run(t, workload("a", "never"))
+	cases["a later delete does not shorten the period"] = func(t *testing.T) {
+		pod := r.run(t, workload("a", "4s"))
 		r.remove(t, pod, 3600)
 		r.awaitReport(t, pod, "sigterm")
 		r.remove(t, pod, 1)
 		last, _ := r.awaitGone(t, pod)
-		wantEnd(t, last, corev1.PodFailed, 137)
+		wantEnd(t, last, corev1.PodSucceeded, 0)
 	}
 	cases["a forced delete stops the process and spares its successor"] = func(t *testing.T) {
 		spec := workload("a", "1s")

@@ -18,33 +18,24 @@ const (
 // stop runs the kubelet's sequence: the preStop hook, SIGTERM, then SIGKILL. It returns once the process
 // is dead, which is at once if the machine halts.
 func (w *worker) stop(p process) {
-	// Each limit is worked out again when the pod changes, since a later delete can shorten the period.
-	wait := func(since time.Time, limit func() time.Duration) {
-		for waited := time.Duration(-1); waited != limit(); {
-			waited = limit()
-			w.waitUntil(p.Done(), time.After(time.Until(since.Add(waited))), func() bool { return limit() != waited })
-		}
-	}
-	// A node shutdown that begins later does not count against a pod that is already stopping.
-	share := cmp.Or(time.Duration(w.shutdownShare.Load()), never)
-	grace := func() time.Duration { return min(w.grace(), share) }
+	wait := func(limit time.Duration) { w.waitUntil(p.Done(), time.After(limit), func() bool { return false }) }
+	// Once it has begun, a kubelet keeps to this period, whatever later delete or node shutdown comes.
+	grace := min(w.grace(), cmp.Or(time.Duration(w.shutdownShare.Load()), never))
 
-	hook := preStop(&w.pod.Spec.Containers[0])
-	inHook := func() time.Duration { return min(hook, grace()) }
-	wait(time.Now(), inHook)
+	hook := min(preStop(&w.pod.Spec.Containers[0]), grace)
+	wait(hook)
 
 	// The kubelet charges the hook for whole seconds only.
-	used := inHook().Truncate(time.Second)
-	warning := func() time.Duration { return max(grace()-used, leastWarning) }
+	warning := max(grace-hook.Truncate(time.Second), leastWarning)
 	if w.powered() {
 		p.Terminate()
 	}
-	wait(time.Now(), warning)
-	p.KillAfter(warning())
+	wait(warning)
+	p.KillAfter(warning)
 	<-p.Done()
 }
 
-// grace is the period of the latest delete, or else the pod's own.
+// grace is the period of the delete, or else the pod's own.
 func (w *worker) grace() time.Duration {
 	if w.gone {
 		return leastGrace // Only a forced delete removes a pod whose process lives.
