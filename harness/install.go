@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/e2e-framework/klient/k8s"
 	"sigs.k8s.io/e2e-framework/klient/k8s/resources"
 
+	"github.com/drainlab/drainlab/harness/cluster"
 	"github.com/drainlab/drainlab/harness/handler"
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/harness/internal/observe"
@@ -22,35 +23,82 @@ import (
 )
 
 // install creates the handler's objects and the workloads'. The handler goes first: it needs two
-// seconds to make its first poll, and the workloads start meanwhile.
+// seconds to make its first poll, and the workloads start meanwhile. Those that can be seeded go last.
 func (w *world) install(ctx context.Context) error {
-	handlerReplicas := w.addHandler()
-	gated := len(w.Scenario.Handler.StartOn) > 0
-	for _, wanted := range w.Scenario.Workloads {
-		objects, err := workload.Objects(wanted)
-		if err != nil {
-			return err
-		}
-		w.installed, gated = append(w.installed, objects...), gated || len(wanted.StartOn) > 0
-	}
-	w.fleet.Admit(w.installed)
-	if gated {
-		placer := workload.NewPlacer(w.client, w.Scenario, handlerReplicas)
-		observe.Follow(ctx, w.client, "pods", func(pod *corev1.Pod, _ bool) {
+	handlerObjects, handlerReplicas := w.handlerObjects()
+	placer := workload.NewPlacer(w.client, w.Scenario, handlerReplicas)
+	if len(w.Scenario.Handler.StartOn) > 0 || slices.ContainsFunc(w.Scenario.Workloads, func(w scenario.Workload) bool { return len(w.StartOn) > 0 }) {
+		observe.FollowUnplaced(ctx, w.client, func(pod *corev1.Pod) {
 			placer.Saw(ctx, pod, func(err error) { w.fail(ctx, "starting pods", err) })
 		})
 	}
-
 	config := rest.CopyConfig(w.cluster.Config())
 	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
 	creator, err := resources.New(config)
 	if err != nil {
 		return err
 	}
-	for _, object := range w.installed {
+	if err := w.create(ctx, creator, handlerObjects, nil); err != nil {
+		return err
+	}
+	for _, large := range []bool{false, true} {
+		for _, wanted := range w.Scenario.Workloads {
+			if w.seedable(wanted) != large {
+				continue
+			}
+			objects, err := workload.Objects(wanted)
+			if err != nil {
+				return err
+			}
+			var seed func(*appsv1.Deployment) error
+			if large {
+				seed = func(deployment *appsv1.Deployment) error { return w.seed(ctx, wanted, deployment, placer) }
+			}
+			if err := w.create(ctx, creator, objects, seed); err != nil {
+				return err
+			}
+			w.workloads = append(w.workloads, wanted)
+		}
+	}
+	return nil
+}
+
+// create creates the objects in order. It calls seed, if there is one, just before their Deployment.
+func (w *world) create(ctx context.Context, creator *resources.Resources, objects []runtime.Object, seed func(*appsv1.Deployment) error) error {
+	w.fleet.Admit(objects)
+	for _, object := range objects {
+		if deployment, ok := object.(*appsv1.Deployment); ok && seed != nil {
+			if err := seed(deployment); err != nil {
+				return err
+			}
+		}
 		if err := creator.Create(ctx, object.(k8s.Object)); err != nil && (!apierrors.IsAlreadyExists(err) || !isShared(object)) {
 			return fmt.Errorf("the cluster refused an object: %w", err)
 		}
+	}
+	w.installed = append(w.installed, objects...)
+	return nil
+}
+
+func (w *world) seedable(wanted scenario.Workload) bool {
+	_, can := w.cluster.(cluster.Seeder)
+	return can && workload.Seedable(w.Scenario, wanted)
+}
+
+// seed starts the workload's pods in the room that all earlier pods have left. If they do not fit it
+// does nothing, and the scheduler has its say.
+func (w *world) seed(ctx context.Context, wanted scenario.Workload, deployment *appsv1.Deployment, placer *workload.Placer) error {
+	if err := w.awaitInstalled(ctx); err != nil {
+		return err
+	}
+	places := workload.Spread(w.Scenario, wanted, &deployment.Spec.Template.Spec, w.observer.Nodes(), w.observer.Pods())
+	if places == nil {
+		return nil
+	}
+	placer.Seeded(wanted.Name)
+	w.observer.Seeding(places)
+	if err := w.cluster.(cluster.Seeder).Seed(ctx, deployment, places); err != nil {
+		return fmt.Errorf("seeding %s: %w", wanted.Name, err)
 	}
 	return nil
 }
@@ -64,26 +112,26 @@ func isShared(object runtime.Object) bool {
 	return false
 }
 
-// addHandler adds the handler's objects to those to install, and returns its Deployment's size.
-func (w *world) addHandler() (replicas int) {
+// handlerObjects returns the handler's objects, and its Deployment's size.
+func (w *world) handlerObjects() (objects []runtime.Object, replicas int) {
 	if w.Install == nil {
-		return 0
+		return nil, 0
 	}
 	w.recorder.Record(history.Event{Kind: history.Settings, Attrs: w.Install.Settings()})
 	_, dial := w.cluster.HostIP()
-	w.installed = w.Install.Objects(handler.Endpoints{
+	objects = w.Install.Objects(handler.Endpoints{
 		IMDS: w.mocks.IMDSURL("$(NODE_NAME)"), AWS: w.mocks.AWSURL("$(POD_NAME)"), QueueURL: w.mocks.QueueURL(),
 		Webhook: w.mocks.WebhookURL(), WebhookProxy: w.mocks.WebhookProxyURL(),
 		KubeHost: dial, KubePort: w.proxy.Port, KubeCA: w.proxy.CA,
 		Isolated: w.cluster.Isolated(), Metrics: readsMetrics(w.Scenario),
 	})
-	for _, deployment := range ofType[*appsv1.Deployment](w.installed) {
+	for _, deployment := range ofType[*appsv1.Deployment](objects) {
 		replicas = int(ptr.Deref(deployment.Spec.Replicas, 1))
 		if len(w.Scenario.Handler.StartOn) > 0 {
 			workload.Gate(&deployment.Spec.Template.Spec)
 		}
 	}
-	return replicas
+	return objects, replicas
 }
 
 func readsMetrics(s *scenario.Scenario) bool {

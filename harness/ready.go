@@ -50,12 +50,7 @@ func (w *world) awaitReady(ctx context.Context) error {
 	if readsMetrics(w.Scenario) {
 		go w.scrapeMetrics(ctx)
 	}
-	patience := setupPatience
-	for _, wanted := range w.Scenario.Workloads {
-		patience = max(patience, setupPatience+wanted.Startup)
-	}
-	s := startup{world: w, began: time.Now(), unplaced: map[string]time.Time{}}
-	if err := w.untilNone(ctx, patience, func() (string, error) { return s.obstacle(ctx) }); err != nil {
+	if err := w.awaitInstalled(ctx); err != nil {
 		return err
 	}
 	if err := sleep(ctx, phase(w.Repeat)); err != nil {
@@ -63,6 +58,16 @@ func (w *world) awaitReady(ctx context.Context) error {
 	}
 	w.recorder.Record(history.Event{Kind: history.Ready})
 	return nil
+}
+
+// awaitInstalled waits for all that is installed so far.
+func (w *world) awaitInstalled(ctx context.Context) error {
+	patience := setupPatience
+	for _, wanted := range w.workloads {
+		patience = max(patience, setupPatience+wanted.Startup)
+	}
+	s := startup{world: w, began: time.Now(), unplaced: map[string]time.Time{}}
+	return w.untilNone(ctx, patience, func() (string, error) { return s.obstacle(ctx) })
 }
 
 // phase is how long after a poll the steps begin. The first run takes the worst case, just after one;
@@ -83,7 +88,7 @@ type startup struct {
 // obstacle names something that is not yet ready, looking first at what costs no call.
 func (s *startup) obstacle(ctx context.Context) (string, error) {
 	pods := s.observer.Pods()
-	for _, wanted := range s.Scenario.Workloads {
+	for _, wanted := range s.workloads {
 		if what, err := s.workloadObstacle(wanted, pods[wanted.Name]); what != "" || err != nil {
 			return what, err
 		}

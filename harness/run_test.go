@@ -82,3 +82,12 @@ func TestEachCheckFailsForTheRightReason(t *testing.T) {
 		t.Errorf("judged %v, want %d scenarios", judged, len(want))
 	}
 }
+
+func TestSeededPodsAreEvictedBudgetedAndReplaced(t *testing.T) {
+	if os.Getenv("DRAINLAB_TEST_CLUSTER") == "kind" {
+		t.Skip("only the local cluster seeds")
+	}
+	if verdict := run(t, 0, "testdata/seeded.yaml").Results[0].Verdict; verdict != check.Pass {
+		t.Errorf("the verdict is %s", verdict)
+	}
+}

@@ -17,6 +17,7 @@ import (
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/harness/internal/kubeproxy"
 	"github.com/drainlab/drainlab/harness/internal/observe"
+	"github.com/drainlab/drainlab/harness/scenario"
 	"github.com/drainlab/drainlab/mocks"
 	"github.com/drainlab/drainlab/mocks/cloud"
 	"github.com/drainlab/drainlab/mocks/fault"
@@ -35,8 +36,9 @@ type world struct {
 	mocks            *mocks.Server
 	proxy            *kubeproxy.Proxy
 	fleet            *fleet.Fleet
-	// installed holds the handler's objects and the workloads'.
+	// installed holds the handler's objects and those of the workloads, so far.
 	installed []runtime.Object
+	workloads []scenario.Workload
 
 	cancel  context.CancelFunc
 	closers []func()
@@ -88,13 +90,23 @@ func (w *world) close() {
 
 func (w *world) ownNode() bool { return w.Install != nil && w.Install.OwnNode() }
 
+// handlers counts the first nodes that run a handler of their own.
+func (w *world) handlers() (count int) {
+	for _, group := range w.Scenario.NodeGroups {
+		if w.Mode == scenario.IMDS && group.Type != scenario.Fargate && group.Joins == "thisCluster" {
+			count += group.Count
+		}
+	}
+	return count
+}
+
 func (w *world) openCluster(ctx context.Context) error {
 	began := history.Event{Kind: history.Began, Attrs: map[string]string{
 		"mode": string(w.Mode), "cluster": w.Provider.Name(), "handlerVersion": w.HandlerVersion, "seed": strconv.FormatUint(w.Seed, 10),
 	}}
 	defer w.recorder.Record(began)
 
-	opened, err := w.Provider.Open(ctx, cluster.Needs{Nodes: fleet.Peak(w.Scenario, w.ownNode()), Reporter: w.observer})
+	opened, err := w.Provider.Open(ctx, cluster.Needs{Nodes: fleet.Peak(w.Scenario, w.ownNode()), Handlers: w.handlers(), Reporter: w.observer})
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
@@ -30,6 +31,8 @@ var ErrTooLarge = errors.New("too large for this cluster")
 type Needs struct {
 	// Nodes is the most nodes that run at one time.
 	Nodes int
+	// Handlers is how many of the handler's processes run at the start, if it has one on each node.
+	Handlers int
 	// Reporter hears what the cluster's processes do.
 	Reporter Reporter
 }
@@ -57,6 +60,21 @@ type Cluster interface {
 	Failed() <-chan error
 	// Close ends the run's use of the cluster.
 	Close() error
+}
+
+// Seeder is a Cluster that can write a large starting state at once, sparing each pod the scheduler.
+type Seeder interface {
+	// Seed writes a ReplicaSet of the Deployment's template, with a pod in each place that is running and
+	// ready. No start is reported for them. The caller then creates the Deployment, which adopts the set.
+	Seed(ctx context.Context, deployment *appsv1.Deployment, places []Place) error
+}
+
+// Place is a pod to seed, and its node.
+type Place struct {
+	Pod  types.UID
+	Node *corev1.Node
+	// Selector is added to the pod's node selector.
+	Selector map[string]string
 }
 
 // Node is a machine to boot.

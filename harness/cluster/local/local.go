@@ -28,7 +28,7 @@ type Config struct {
 
 // New returns a provider that starts a new cluster for every run.
 func New(config Config) cluster.Provider {
-	return &provider{config: config, starting: make(chan struct{}, runtime.GOMAXPROCS(0))}
+	return &provider{config: config, starting: make(chan struct{}, runtime.GOMAXPROCS(0)), large: make(chan struct{}, 1)}
 }
 
 type provider struct {
@@ -36,6 +36,8 @@ type provider struct {
 	// starting holds a token for each control plane that is starting. A start keeps a core busy, so more
 	// at once would only starve the runs under way.
 	starting chan struct{}
+	// large holds a token while a run with more than manyHandlers is open.
+	large chan struct{}
 }
 
 func (*provider) Name() string { return "local" }
@@ -45,33 +47,53 @@ func (*provider) Parallel() int { return parallel(runtime.GOMAXPROCS(0), memory(
 func (*provider) Close() error { return nil }
 
 func (p *provider) Open(ctx context.Context, needs cluster.Needs) (cluster.Cluster, error) {
-	select {
-	case p.starting <- struct{}{}:
-		defer func() { <-p.starting }()
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	}
-	dir, err := p.config.Janitor.TempDir("local-")
-	if err != nil {
+	if err := holds(needs.Handlers, memory()); err != nil {
 		return nil, err
 	}
-	c := &localCluster{dir: dir, failed: make(chan error, 1), closing: make(chan struct{})}
-	if err := c.start(ctx, p.config, needs.Reporter); err != nil {
+	c := &localCluster{failed: make(chan error, 1), closing: make(chan struct{}), release: func() {}}
+	if needs.Handlers > manyHandlers {
+		release, err := take(ctx, p.large)
+		if err != nil {
+			return nil, err
+		}
+		c.release = release
+	}
+	started, err := take(ctx, p.starting)
+	if err == nil {
+		defer started()
+		err = c.start(ctx, p.config, needs.Reporter)
+	}
+	if err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
 	return c, nil
+}
+
+// take waits for room among the tokens.
+func take(ctx context.Context, tokens chan struct{}) (release func(), err error) {
+	select {
+	case tokens <- struct{}{}:
+		return func() { <-tokens }, nil
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
 }
 
 type localCluster struct {
 	*kubelet.Kubelets
 	dir       string
 	plane     *plane.Plane
+	client    kubernetes.Interface
+	release   func()
 	failed    chan error
 	closing   chan struct{}
 	closeOnce sync.Once
 }
 
 func (c *localCluster) start(ctx context.Context, config Config, reporter cluster.Reporter) (err error) {
+	if c.dir, err = config.Janitor.TempDir("local-"); err != nil {
+		return err
+	}
 	if c.plane, err = plane.Start(ctx, config.Janitor, c.dir); err != nil {
 		return err
 	}
@@ -79,14 +101,13 @@ func (c *localCluster) start(ctx context.Context, config Config, reporter cluste
 		<-c.plane.Ended()
 		c.fail(c.plane.Err())
 	}()
-	client, err := kubernetes.NewForConfig(c.plane.Access.Config())
-	if err != nil {
+	if c.client, err = kubernetes.NewForConfig(c.plane.Access.Config()); err != nil {
 		return err
 	}
 	c.Kubelets, err = kubelet.Start(kubelet.Config{
-		Client:   client,
+		Client:   c.client,
 		Reporter: reporter,
-		Sandbox:  sandbox.Runner{Janitor: config.Janitor, Program: config.HandlerProgram, Dir: c.dir, Client: client},
+		Sandbox:  sandbox.Runner{Janitor: config.Janitor, Program: config.HandlerProgram, Dir: c.dir, Client: c.client},
 		Fail:     c.fail,
 	})
 	return err
@@ -127,6 +148,7 @@ func (c *localCluster) Close() error {
 		if c.plane != nil {
 			c.plane.Stop()
 		}
+		c.release()
 	})
 	return os.RemoveAll(c.dir)
 }

@@ -37,8 +37,10 @@ type Observer struct {
 	named map[string]*podState
 	// labelsUsed counts the pods that have had each name, to tell them apart in the history.
 	labelsUsed map[string]int
-	writes     map[string]*Write
-	logged     int
+	// seeded holds the pods that will be running when they are first seen.
+	seeded map[types.UID]bool
+	writes map[string]*Write
+	logged int
 }
 
 // New returns an observer that watches nothing yet.
@@ -49,6 +51,7 @@ func New(recorder *history.Recorder) *Observer {
 		pods:       map[types.UID]*podState{},
 		named:      map[string]*podState{},
 		labelsUsed: map[string]int{},
+		seeded:     map[types.UID]bool{},
 		writes:     map[string]*Write{},
 	}
 	o.changed = sync.NewCond(&o.mu)
@@ -70,8 +73,20 @@ func Follow[T any, P interface {
 	*T
 	runtime.Object
 }](ctx context.Context, client kubernetes.Interface, resource string, saw func(object P, gone bool)) cache.InformerSynced {
+	return follow(ctx, client, resource, fields.Everything(), saw)
+}
+
+// FollowUnplaced is Follow for the pods that have no node yet, which in a large cluster are few.
+func FollowUnplaced(ctx context.Context, client kubernetes.Interface, saw func(pod *corev1.Pod)) {
+	follow(ctx, client, "pods", fields.OneTermEqualSelector("spec.nodeName", ""), func(pod *corev1.Pod, _ bool) { saw(pod) })
+}
+
+func follow[T any, P interface {
+	*T
+	runtime.Object
+}](ctx context.Context, client kubernetes.Interface, resource string, which fields.Selector, saw func(object P, gone bool)) cache.InformerSynced {
 	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
-		ListerWatcher: cache.NewListWatchFromClient(client.CoreV1().RESTClient(), resource, "", fields.Everything()),
+		ListerWatcher: cache.NewListWatchFromClient(client.CoreV1().RESTClient(), resource, "", which),
 		ObjectType:    P(new(T)),
 		Handler: cache.ResourceEventHandlerFuncs{
 			AddFunc:    func(object any) { saw(object.(P), false) },

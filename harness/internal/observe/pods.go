@@ -111,6 +111,11 @@ func (o *Observer) podPlaced(state *podState) {
 		owner = controller.Kind
 	}
 	o.recordPod(state, history.Event{Kind: history.PodPlaced, Name: owner, Span: seconds(pod.Spec.TerminationGracePeriodSeconds)})
+	if o.seeded[pod.UID] {
+		delete(o.seeded, pod.UID)
+		state.running = true
+		o.recordPod(state, history.Event{Kind: history.PodStarted})
+	}
 }
 
 var routesByReason = map[string]string{

@@ -30,6 +30,15 @@ func (o *Observer) placed(uid types.UID) *podState {
 	return o.pods[uid]
 }
 
+// Seeding announces pods that will appear already running, so that each start comes before its readiness.
+func (o *Observer) Seeding(places []cluster.Place) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for _, place := range places {
+		o.seeded[place.Pod] = true
+	}
+}
+
 // Process implements cluster.Reporter.
 func (o *Observer) Process(uid types.UID, what cluster.ProcessEvent) {
 	o.mu.Lock()

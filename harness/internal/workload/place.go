@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -31,6 +32,8 @@ type selector = map[string]string
 // Placer opens the gate of each pod of a workload that has startOn.
 type Placer struct {
 	client kubernetes.Interface
+
+	mu sync.Mutex
 	// remaining holds, for each workload, the places of its first pods that are still to be given out.
 	remaining map[string][]selector
 	opened    map[types.UID]bool
@@ -77,8 +80,17 @@ func isPool(s *scenario.Scenario, name string) bool {
 	})
 }
 
-// Saw must be shown every pod, from one goroutine. It opens gates in the background, and reports failures.
+// Seeded says that the workload's first pods have their places, so that later ones get none.
+func (p *Placer) Seeded(workload string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.remaining, workload)
+}
+
+// Saw must be shown every pod that has no node. It opens gates in the background, and reports failures.
 func (p *Placer) Saw(ctx context.Context, pod *corev1.Pod, failed func(error)) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	if !slices.Contains(pod.Spec.SchedulingGates, gate) || p.opened[pod.UID] {
 		return
 	}

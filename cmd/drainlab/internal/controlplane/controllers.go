@@ -15,6 +15,8 @@ import (
 	"k8s.io/kubernetes/cmd/kube-controller-manager/app/options"
 	"k8s.io/kubernetes/cmd/kube-controller-manager/names"
 	"k8s.io/kubernetes/pkg/controller/certificates/rootcacertpublisher"
+
+	"github.com/drainlab/drainlab/harness/cluster/local/plane"
 )
 
 var controllers = []string{
@@ -34,7 +36,7 @@ var controllers = []string{
 
 // Several of the controllers' defaults exist only as the defaults of their flags.
 var controllerFlags = []string{
-	"--kubeconfig=" + kubeconfigFile,
+	"--kubeconfig=" + plane.KubeconfigFile,
 	"--root-ca-file=" + servingCertFile,
 	"--secure-port=0",
 	"--leader-elect=false",
@@ -42,11 +44,13 @@ var controllerFlags = []string{
 }
 
 // startControllers returns once the controllers act.
-func startControllers(ctx context.Context, admin *rest.Config, fail func(error)) error {
+func startControllers(ctx context.Context, admin *rest.Config, seeds *seeder, fail func(error)) error {
+	admin.Wrap(seeds.holdLookups)
 	shared, built, err := buildControllers(ctx, admin)
 	if err != nil {
 		return fmt.Errorf("controllers: %w", err)
 	}
+	seeds.known = shared.InformerFactory
 	if err := startInformers(ctx, shared.InformerFactory); err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ package controlplane
 
 import (
 	"context"
+	"encoding/gob"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -26,7 +27,7 @@ import (
 const gcPercent = 200
 
 // Run is the child process. It keeps its files in the folder args[0], writes a plane.Access to standard
-// output once it is ready, and then serves until it is killed.
+// output once it is ready, and then serves, and takes seeds from standard input, until it is killed.
 func Run(args []string) error {
 	if len(args) != 1 {
 		return errors.New("want a folder")
@@ -40,19 +41,22 @@ func Run(args []string) error {
 	debug.SetGCPercent(gcPercent)
 	ctx, fail := context.WithCancelCause(context.Background())
 	defer fail(nil)
-	access, err := start(ctx, fail)
+	seeds, answers := &seeder{}, json.NewEncoder(os.Stdout)
+	access, err := start(ctx, seeds, fail)
 	if err == nil {
-		err = json.NewEncoder(os.Stdout).Encode(access)
+		err = answers.Encode(access)
 	}
 	if err != nil {
 		fail(err)
+	} else {
+		go func() { fail(seeds.serve(ctx, gob.NewDecoder(os.Stdin), answers)) }()
 	}
 	<-ctx.Done()
 	return context.Cause(ctx)
 }
 
 // start returns once every part acts. A part that stops later calls fail.
-func start(ctx context.Context, fail func(error)) (plane.Access, error) {
+func start(ctx context.Context, seeds *seeder, fail func(error)) (plane.Access, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return plane.Access{}, err
@@ -61,7 +65,7 @@ func start(ctx context.Context, fail func(error)) (plane.Access, error) {
 	if err != nil {
 		return access, fmt.Errorf("credentials: %w", err)
 	}
-	if err := startEtcd(ctx, fail); err != nil {
+	if seeds.etcd, err = startEtcd(ctx, fail); err != nil {
 		return access, fmt.Errorf("etcd: %w", err)
 	}
 	if err := startAPIServer(ctx, listener, access, fail); err != nil {
@@ -71,7 +75,7 @@ func start(ctx context.Context, fail func(error)) (plane.Access, error) {
 		return access, fmt.Errorf("bootstrap: %w", err)
 	}
 	var parts errgroup.Group
-	parts.Go(func() error { return startControllers(ctx, access.Config(), fail) })
+	parts.Go(func() error { return startControllers(ctx, access.Config(), seeds, fail) })
 	parts.Go(func() error { return startScheduler(ctx, access.Config()) })
 	return access, parts.Wait()
 }

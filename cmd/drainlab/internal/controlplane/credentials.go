@@ -24,7 +24,6 @@ const (
 	servingCertFile = "serving.crt"
 	servingKeyFile  = "serving.key"
 	signingKeyFile  = "service-account.key"
-	kubeconfigFile  = "kubeconfig"
 )
 
 // writeCredentials makes new keys and a new administrator's token for an API server at address.
@@ -47,7 +46,7 @@ func writeCredentials(address net.Addr) (plane.Access, error) {
 		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
 		CurrentContext: name,
 	}
-	return access, errors.Join(os.WriteFile(servingCertFile, access.CA, 0o600), clientcmd.WriteToFile(kubeconfig, kubeconfigFile))
+	return access, errors.Join(os.WriteFile(servingCertFile, access.CA, 0o600), clientcmd.WriteToFile(kubeconfig, plane.KubeconfigFile))
 }
 
 func writeKey(file string) (*ecdsa.PrivateKey, error) {

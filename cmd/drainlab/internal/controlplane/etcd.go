@@ -7,6 +7,7 @@ import (
 	"net/url"
 
 	"go.etcd.io/etcd/server/v3/embed"
+	"go.etcd.io/etcd/server/v3/etcdserver"
 	"go.etcd.io/etcd/server/v3/storage/wal"
 	"go.etcd.io/raft/v3/raftpb"
 )
@@ -14,7 +15,7 @@ import (
 // etcdURL is a socket in the folder, which only this user can enter.
 var etcdURL = url.URL{Scheme: "unix", Host: "etcd.sock:0"}
 
-func startEtcd(ctx context.Context, fail func(error)) error {
+func startEtcd(ctx context.Context, fail func(error)) (*etcdserver.EtcdServer, error) {
 	// etcd reserves two segments at once: 128 MB of disk for each cluster at the usual size.
 	wal.SegmentSizeBytes = 4 << 20
 
@@ -32,18 +33,18 @@ func startEtcd(ctx context.Context, fail func(error)) error {
 
 	etcd, err := embed.StartEtcd(config)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	// Even a lone member waits for its election timeout, unless it is told that the time has come.
 	self := uint64(etcd.Server.MemberID())
 	stand := raftpb.Message{Type: raftpb.MsgTimeoutNow, From: self, To: self}
 	if err := until(ctx, func() bool { return etcd.Server.Lead() == self || etcd.Server.Process(ctx, stand) != nil }); err != nil {
-		return err
+		return nil, err
 	}
 	select {
 	case <-etcd.Server.ReadyNotify():
 	case <-etcd.Server.StopNotify():
-		return errors.New("stopped while starting")
+		return nil, errors.New("stopped while starting")
 	}
 	go func() {
 		select {
@@ -53,5 +54,5 @@ func startEtcd(ctx context.Context, fail func(error)) error {
 			fail(errors.New("etcd stopped"))
 		}
 	}()
-	return nil
+	return etcd.Server, nil
 }

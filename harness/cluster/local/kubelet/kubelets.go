@@ -10,6 +10,7 @@ import (
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
 
@@ -35,9 +36,11 @@ type Kubelets struct {
 	// writers holds a token for each write under way, so that thousands of pods do not swamp the API server.
 	writers chan struct{}
 
-	// mu guards machines, and each machine's workers and phase. Nothing slow happens under it.
+	// mu guards machines, seeded, and each machine's workers and phase. Nothing slow happens under it.
 	mu       sync.Mutex
 	machines map[string]*machine
+	// seeded holds the pods that are written as running, until their machines take them up.
+	seeded map[types.UID]bool
 }
 
 const (
@@ -52,7 +55,10 @@ func Start(config Config) (*Kubelets, error) {
 	informer := cache.NewSharedIndexInformer(bound, &corev1.Pod{}, 0, cache.Indexers{
 		nodeIndex: func(pod any) ([]string, error) { return []string{pod.(*corev1.Pod).Spec.NodeName}, nil },
 	})
-	k := &Kubelets{config: config, pods: informer.GetIndexer(), writers: make(chan struct{}, maxWriters), machines: map[string]*machine{}}
+	k := &Kubelets{
+		config: config, pods: informer.GetIndexer(), writers: make(chan struct{}, maxWriters),
+		machines: map[string]*machine{}, seeded: map[types.UID]bool{},
+	}
 	_, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
 		AddFunc:    k.podChanged,
 		DeleteFunc: k.podChanged,

@@ -86,7 +86,8 @@ func (m *machine) notify(pod *corev1.Pod) {
 	if pod = m.kubelets.latest(pod); pod == nil || m.phase == booting || m.phase == halted {
 		return
 	}
-	w := newWorker(m, pod)
+	w := newWorker(m, pod, m.kubelets.seeded[pod.UID])
+	delete(m.kubelets.seeded, pod.UID)
 	m.workers[pod.UID] = w
 	admitted, uid := m.phase == running, pod.UID
 	m.tasks.Go(func() {

@@ -31,7 +31,7 @@ func (w *worker) startProcess() (process, time.Duration, error) {
 		return nil, 0, errors.New("a pod may have only one container")
 	case image == cluster.WorkloadImage:
 		return startWorkload(&spec.Containers[0], func(what cluster.ProcessEvent) {
-			if w.powered() {
+			if w.powered() && (what != cluster.Started || !w.seeded) {
 				config.Reporter.Process(uid, what)
 			}
 		})

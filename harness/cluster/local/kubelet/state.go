@@ -31,14 +31,14 @@ const (
 	reasonShutDown = "Terminated"
 )
 
-// recoverState picks up from the pod's status, which has a container only after a reboot.
-func recoverState(pod *corev1.Pod) podState {
+// recoverState picks up from the pod's status, which has a container only if seeded or after a reboot.
+func recoverState(pod *corev1.Pod, seeded bool) podState {
 	spec := pod.Spec.Containers[0]
 	s := podState{phase: pod.Status.Phase, container: corev1.ContainerStatus{Name: spec.Name, Image: spec.Image}}
 	if len(pod.Status.ContainerStatuses) > 0 {
 		s.container = pod.Status.ContainerStatuses[0]
 	}
-	if s.container.State.Running != nil {
+	if s.container.State.Running != nil && !seeded {
 		s.exited(exitLost)
 	}
 	return s

@@ -36,11 +36,13 @@ type worker struct {
 	gone    bool
 	state   podState
 	written chan struct{}
+	// seeded is set until the worker has taken up a process that the pod's status shows already.
+	seeded bool
 }
 
-func newWorker(m *machine, pod *corev1.Pod) *worker {
+func newWorker(m *machine, pod *corev1.Pod, seeded bool) *worker {
 	w := &worker{
-		machine: m, priority: pod.Spec.Priority, pod: pod, state: recoverState(pod),
+		machine: m, priority: pod.Spec.Priority, pod: pod, state: recoverState(pod, seeded), seeded: seeded,
 		woken: make(chan struct{}, 1), finished: make(chan struct{}), written: make(chan struct{}),
 	}
 	close(w.written)
@@ -126,8 +128,18 @@ func (w *worker) waitToRetry(err error) {
 	w.waitUntil(nil, retry, w.mustStop)
 }
 
-// supervise returns once the process is dead. It turns ready after startup.
+// supervise returns once the process is dead.
 func (w *worker) supervise(p process, startup time.Duration) {
+	if !w.seeded {
+		w.announce(p, startup)
+	}
+	w.seeded = false
+	w.waitUntil(p.Done(), nil, w.mustStop)
+	w.stop(p)
+}
+
+// announce shows the process as running, and after startup as ready.
+func (w *worker) announce(p process, startup time.Duration) {
 	w.state.started()
 	if startup > 0 {
 		w.publish()
@@ -137,8 +149,6 @@ func (w *worker) supervise(p process, startup time.Duration) {
 		w.state.container.Ready = true
 		w.publish()
 	}
-	w.waitUntil(p.Done(), nil, w.mustStop)
-	w.stop(p)
 }
 
 func (w *worker) finish() {

@@ -3,7 +3,9 @@ package plane
 
 import (
 	"context"
+	"encoding/gob"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os/exec"
 	"time"
@@ -16,6 +18,9 @@ import (
 
 // Child is the child name under which a drainlab executable runs the control plane.
 const Child = "controlplane"
+
+// KubeconfigFile, in the control plane's folder, holds the same as Access.
+const KubeconfigFile = "kubeconfig"
 
 // startLimit is far more than a start takes on a busy machine.
 const startLimit = 2 * time.Minute
@@ -44,9 +49,12 @@ func (a Access) Config() *rest.Config {
 type Plane struct {
 	Access Access
 
-	cmd   *exec.Cmd
-	log   tail
-	ended chan struct{}
+	cmd *exec.Cmd
+	// seeds and answers are the child's standard input and output.
+	seeds   *gob.Encoder
+	answers *json.Decoder
+	log     tail
+	ended   chan struct{}
 }
 
 // Start returns once the controllers and the scheduler act. The control plane keeps its files in dir.
@@ -56,7 +64,10 @@ func Start(ctx context.Context, janitor *proc.Janitor, dir string) (*Plane, erro
 	p := &Plane{cmd: janitor.Child(Child, dir), ended: make(chan struct{})}
 	p.cmd.Env = []string{}
 	p.cmd.Stderr = &p.log
-	stdout, err := p.cmd.StdoutPipe()
+	stdin, noStdin := p.cmd.StdinPipe()
+	stdout, noStdout := p.cmd.StdoutPipe()
+	p.seeds, p.answers = gob.NewEncoder(stdin), json.NewDecoder(stdout)
+	err := errors.Join(noStdin, noStdout)
 	if err == nil {
 		err = p.cmd.Start()
 	}
@@ -66,7 +77,7 @@ func Start(ctx context.Context, janitor *proc.Janitor, dir string) (*Plane, erro
 	ready := make(chan struct{})
 	go func() {
 		defer close(p.ended)
-		if json.NewDecoder(stdout).Decode(&p.Access) == nil {
+		if p.answers.Decode(&p.Access) == nil {
 			close(ready)
 		}
 		_ = p.cmd.Wait() // Err tells how it ended.
