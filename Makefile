@@ -8,7 +8,7 @@ PLATFORMS ?= $(HOST)
 
 GO_BUILD = go build -buildvcs=false -ldflags '-s -w -X github.com/drainlab/drainlab/harness/suite.version=$(VERSION)'
 
-.PHONY: build test lint dist
+.PHONY: build test lint bench dist
 
 build:
 	$(GO_BUILD) -o bin/drainlab ./cmd/drainlab
@@ -16,6 +16,10 @@ build:
 # The first run also compiles the handler, which takes minutes on a small machine.
 test: build
 	DRAINLAB_BIN='$(CURDIR)/bin/drainlab' go tool gotestsum -- -count 1 -timeout 30m ./...
+
+# ROWS chooses among the rows that docs/performance.md lists.
+bench: build
+	go run -buildvcs=false ./bench bin/drainlab $(ROWS)
 
 lint:
 	golangci-lint run

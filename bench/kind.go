@@ -1,0 +1,85 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/drainlab/drainlab/harness/cluster/kind"
+	"github.com/drainlab/drainlab/harness/scenario"
+	"github.com/drainlab/drainlab/scenarios"
+)
+
+var errNoEngine = errors.New("kind has no container engine")
+
+// sampleRuns is the size of the sample of core that is run on kind.
+const sampleRuns = 10
+
+var bothModes = []scenario.Mode{scenario.IMDS, scenario.QueueMode}
+
+// onKind runs a command on kind. Each command makes clusters of its own, and deletes them.
+func (b *bench) onKind(args ...string) (figure, error) {
+	if _, err := kind.Available(b.ctx); err != nil {
+		return figure{}, errNoEngine
+	}
+	return b.runs(slices.Concat(args, []string{"--cluster", "kind"})...)
+}
+
+func (b *bench) spotOnKind() (figure, error) {
+	f, err := b.onKind(spotRun...)
+	return figure{f.took, seconds(f.took) + " on a fresh kind cluster"}, err
+}
+
+// sample picks evenly among core's scenarios that run in both modes. It also counts all of core's runs.
+func sample() (names []string, coreRuns int, err error) {
+	core, err := scenarios.Select(scenarios.Selection{})
+	if err != nil {
+		return nil, 0, err
+	}
+	for _, s := range core {
+		coreRuns += len(s.Handler.Mode)
+	}
+	core = slices.DeleteFunc(core, func(s *scenario.Scenario) bool { return !slices.Equal(s.Handler.Mode, bothModes) })
+	wanted := sampleRuns / len(bothModes)
+	for i := range wanted {
+		names = append(names, core[i*len(core)/wanted].Name)
+	}
+	return names, coreRuns, nil
+}
+
+func (b *bench) sampleOnOneKind() (figure, error) {
+	names, _, err := sample()
+	if err != nil {
+		return figure{}, err
+	}
+	return b.onKind(append([]string{"run"}, names...)...)
+}
+
+func (b *bench) sampleOnFreshKinds() (figure, error) {
+	names, _, err := sample()
+	if err == nil && b.freshKinds == 0 {
+		b.freshKinds, err = b.oneByOne(names)
+	}
+	return figure{b.freshKinds, seconds(b.freshKinds) + " with a fresh cluster for each"}, err
+}
+
+func (b *bench) oneByOne(names []string) (total time.Duration, err error) {
+	for _, name := range names {
+		for _, mode := range bothModes {
+			f, err := b.onKind("run", name, "--mode", string(mode))
+			if err != nil {
+				return 0, err
+			}
+			total += f.took
+		}
+	}
+	return total, nil
+}
+
+func (b *bench) coreOnKind() (figure, error) {
+	_, coreRuns, noSample := sample()
+	fresh, err := b.sampleOnFreshKinds()
+	all := fresh.took * time.Duration(coreRuns) / sampleRuns
+	return figure{all, fmt.Sprintf("%s on fresh kind clusters, scaled from %d runs", seconds(all), sampleRuns)}, errors.Join(noSample, err)
+}

@@ -1,0 +1,121 @@
+// Command bench measures drainlab beside its baselines and prints a table. `make bench` runs it from the
+// repository's root, and docs/performance.md gives the method of each row.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/go-logr/logr"
+	"k8s.io/klog/v2"
+
+	"github.com/drainlab/drainlab/internal/proc"
+)
+
+// row is one line of the table. Its baseline may be nil.
+type row struct {
+	name, target      string
+	measure, baseline func(*bench) (figure, error)
+}
+
+// figure is what a cell says. A row and its baseline are compared by took.
+type figure struct {
+	took time.Duration
+	text string
+}
+
+var rows = []row{
+	{"commands", "0.2 s", (*bench).commands, nil},
+	{"spot", "10 s, 2 s of it ours", (*bench).spot, (*bench).spotOnKind},
+	{"judge", "5 s, and linear", (*bench).judge, nil},
+	{"upstream", "40 s", (*bench).upstream, (*bench).upstreamWaits},
+	{"core", "60 s, and 20 times faster", (*bench).core, (*bench).coreOnKind},
+	{"kind", "3 times faster", (*bench).sampleOnOneKind, (*bench).sampleOnFreshKinds},
+	{"large", "ready 2 times faster; a verdict in 60 s and 6 GiB", (*bench).large, (*bench).kwok},
+	{"burst", "our share under 5%", (*bench).burst, nil},
+	{"imds", "200 nodes", (*bench).imds, nil},
+}
+
+func main() {
+	klog.SetLogger(logr.Discard())
+	if err := run(os.Args[1:]); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run(args []string) error {
+	if len(args) == 0 {
+		return errors.New("usage: bench DRAINLAB [ROW...]")
+	}
+	chosen, err := choose(strings.Fields(strings.ReplaceAll(strings.Join(args[1:], " "), ",", " ")))
+	if err != nil {
+		return err
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	b := &bench{ctx: ctx}
+	if b.program, err = filepath.Abs(args[0]); err != nil {
+		return err
+	}
+	if b.janitor, err = proc.Start(b.program); err != nil {
+		return err
+	}
+	return errors.Join(b.table(chosen), b.janitor.Close())
+}
+
+func choose(names []string) ([]row, error) {
+	var all []string
+	for _, r := range rows {
+		all = append(all, r.name)
+	}
+	for _, name := range names {
+		if !slices.Contains(all, name) {
+			return nil, fmt.Errorf("there is no row %q; the rows are %s", name, strings.Join(all, ", "))
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return len(names) > 0 && !slices.Contains(names, r.name) }), nil
+}
+
+// table prints each row, in Markdown, as soon as it is measured.
+func (b *bench) table(chosen []row) error {
+	// An untimed run builds the handler, if this is its first use.
+	if _, err := b.play(spotRun...); err != nil {
+		return err
+	}
+	var failures []error
+	cell := func(name string, measure func(*bench) (figure, error)) figure {
+		if measure == nil {
+			return figure{}
+		}
+		f, err := measure(b)
+		switch {
+		case errors.Is(err, errNoEngine):
+			return figure{text: "not measured: " + err.Error()}
+		case err != nil:
+			failures = append(failures, fmt.Errorf("%s: %w", name, err))
+			return figure{text: "failed"}
+		}
+		return f
+	}
+	fmt.Println("| Row | Measured | Baseline | Times faster | Target |\n|---|---|---|---|---|")
+	for _, r := range chosen {
+		ours, baseline, ratio := cell(r.name, r.measure), cell(r.name, r.baseline), ""
+		if b.ctx.Err() != nil {
+			return context.Cause(b.ctx)
+		}
+		if ours.took > 0 && baseline.took > 0 {
+			ratio = fmt.Sprintf("%.1f", baseline.took.Seconds()/ours.took.Seconds())
+		}
+		fmt.Printf("| `%s` | %s | %s | %s | %s |\n", r.name, ours.text, baseline.text, ratio, r.target)
+	}
+	return errors.Join(failures...)
+}

@@ -1,0 +1,128 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/drainlab/drainlab/harness/history"
+	"github.com/drainlab/drainlab/internal/proc"
+	"github.com/drainlab/drainlab/reports"
+)
+
+// bench runs one drainlab program, as a user would.
+type bench struct {
+	ctx     context.Context
+	program string
+	janitor *proc.Janitor
+	// freshKinds is measured once, for two rows.
+	freshKinds time.Duration
+}
+
+// played is a command that has ended well, and the folder that it wrote.
+type played struct {
+	took, cpu time.Duration
+	// memory is the most that its processes held together, in bytes.
+	memory int64
+	out    string
+	report *reports.Report
+}
+
+// command runs drainlab from start to exit.
+func (b *bench) command(args ...string) (played, error) {
+	var output strings.Builder
+	cmd := exec.CommandContext(b.ctx, b.program, args...)
+	cmd.Stdout, cmd.Stderr = &output, &output
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	began := time.Now()
+	if err := cmd.Start(); err != nil {
+		return played{}, err
+	}
+	peak := watchMemory(cmd.Process.Pid)
+	err := cmd.Wait()
+	p := played{took: time.Since(began), memory: peak()}
+	if err != nil {
+		return p, fmt.Errorf("drainlab %s: %w\n%s", strings.Join(args, " "), err, &output)
+	}
+	p.cpu = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+	return p, nil
+}
+
+// play runs a command that writes a report. Every run in it must be judged, and none may fail.
+func (b *bench) play(args ...string) (played, error) {
+	out, err := b.janitor.TempDir("out-")
+	if err != nil {
+		return played{}, err
+	}
+	p, err := b.command(append(args[:len(args):len(args)], "--out", out)...)
+	if err != nil {
+		return p, err
+	}
+	p.out = out
+	if p.report, err = reports.ReadFile(filepath.Join(out, reports.FileName)); err != nil {
+		return p, err
+	}
+	for _, result := range p.report.Results {
+		if !result.Judged() {
+			return p, fmt.Errorf("%s is %s: %s", result.Title(), result.Verdict, result.Message)
+		}
+	}
+	return p, nil
+}
+
+func (p played) historyFile() string {
+	return filepath.Join(p.out, p.report.Results[0].Folder, history.FileName)
+}
+
+// playOne is play for a single run, and also returns its history.
+func (b *bench) playOne(args ...string) (played, []history.Event, error) {
+	p, err := b.play(args...)
+	if err != nil {
+		return p, nil, err
+	}
+	events, err := history.ReadFile(p.historyFile())
+	return p, events, err
+}
+
+// cost describes all that the command used.
+func (p played) cost() string {
+	return fmt.Sprintf("%s (%.0f CPU s, %.1f GiB)", seconds(p.took), p.cpu.Seconds(), float64(p.memory)/(1<<30))
+}
+
+func seconds(d time.Duration) string { return fmt.Sprintf("%.1f s", d.Seconds()) }
+
+// watchMemory samples a process and its children each second, until peak is called.
+func watchMemory(root int) (peak func() int64) {
+	stop, most := make(chan struct{}), make(chan int64)
+	go func() {
+		for seen := int64(0); ; {
+			select {
+			case <-time.After(time.Second):
+				seen = max(seen, resident(root))
+			case <-stop:
+				most <- seen
+				return
+			}
+		}
+	}()
+	return func() int64 {
+		close(stop)
+		return <-most
+	}
+}
+
+func resident(root int) (bytes int64) {
+	table, _ := exec.Command("ps", "-A", "-o", "pid=", "-o", "ppid=", "-o", "rss=").Output() // With no ps, the figure is 0.
+	for line := range strings.Lines(string(table)) {
+		var pid, parent int
+		var kib int64
+		if _, err := fmt.Sscan(line, &pid, &parent, &kib); err == nil && (pid == root || parent == root) {
+			bytes += kib << 10
+		}
+	}
+	return bytes
+}
