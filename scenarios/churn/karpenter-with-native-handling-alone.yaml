@@ -28,8 +28,7 @@ steps:
   - spotInterruption: {node: pool-0}
 expect:
   - happens: {event: disruption, node: pool-0, name: Interrupted}
-  # Not drained: Karpenter ends the instance once the pods have finished, and their objects may outlast it.
-  - cordoned: {node: pool-0, by: karpenter}
+  - drained: {node: pool-0, by: karpenter}
   - evictedGracefully: {workload: web, by: karpenter}
   - available: {workload: web, atLeast: 1}
   - happens: {event: instanceLaunched, node: pool-0, attrs: {zone: us-east-1a}}

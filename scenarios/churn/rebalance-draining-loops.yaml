@@ -25,8 +25,10 @@ workloads:
   - name: web
 steps:
   - rebalanceRecommendation: {node: pool-0}
-  - await: {happens: {event: evicted, workload: web, node: pool-2}}
+  # A slow node can be cordoned before the pod reaches it. The loop goes on either way.
+  - await: {happens: {event: cordoned, nodes: [pool-0, pool-1, pool-2]}}
 expect:
+  - evictedGracefully: {workload: web, node: pool-0}
   - happens: {event: instanceLaunched, nodes: [pool-0, pool-1, pool-2], attrs: {instanceType: m5.large, zone: us-east-1a}}
   - id: bounded-churn
     happens: {event: instanceLaunched, group: pool, atMost: 2}
