@@ -3,15 +3,18 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"time"
 
-	"github.com/drainlab/drainlab/harness/cluster/kind"
 	"github.com/drainlab/drainlab/harness/scenario"
 	"github.com/drainlab/drainlab/scenarios"
 )
 
-var errNoEngine = errors.New("kind has no container engine")
+// Naming an image is how one asks for kind, so that a benchmark pulls and starts none unasked.
+const nodeImageEnv = "DRAINLAB_NODE_IMAGE"
+
+var errNoKind = errors.New("kind needs an engine and " + nodeImageEnv)
 
 // sampleRuns is the size of the sample of core that is run on kind.
 const sampleRuns = 10
@@ -20,8 +23,8 @@ var bothModes = []scenario.Mode{scenario.IMDS, scenario.QueueMode}
 
 // onKind runs a command on kind. Each command makes clusters of its own, and deletes them.
 func (b *bench) onKind(args ...string) (figure, error) {
-	if _, err := kind.Available(b.ctx); err != nil {
-		return figure{}, errNoEngine
+	if os.Getenv(nodeImageEnv) == "" {
+		return figure{}, errNoKind
 	}
 	return b.runs(slices.Concat(args, []string{"--cluster", "kind"})...)
 }

@@ -98,7 +98,7 @@ func (b *bench) table(chosen []row) error {
 		}
 		f, err := measure(b)
 		switch {
-		case errors.Is(err, errNoEngine):
+		case errors.Is(err, errNoKind):
 			return figure{text: "not measured: " + err.Error()}
 		case err != nil:
 			failures = append(failures, fmt.Errorf("%s: %w", name, err))

@@ -83,7 +83,7 @@ func (b *bench) judge() (figure, error) {
 		if err != nil {
 			return figure{}, err
 		}
-		cells = append(cells, fmt.Sprintf("%d events in %s", size, seconds(p.took)))
+		cells = append(cells, fmt.Sprintf("%d events in %s", size, p.cost()))
 	}
 	return figure{text: strings.Join(cells, ", ")}, nil
 }
