@@ -25,6 +25,8 @@ type podState struct {
 	ready, removed, gone bool
 	// running is set between a workload's own reports of its start and its exit.
 	running bool
+	// kubeletDue is when a kubelet that has CPU to spare will have taken its next step with the pod.
+	kubeletDue time.Duration
 	// containers holds the handler's containers that were seen to start, and whether they have ended.
 	containers map[string]bool
 }
@@ -61,6 +63,7 @@ func (o *Observer) Pods() map[string][]*corev1.Pod {
 
 func (o *Observer) recordPod(pod *podState, event history.Event) {
 	event.Pod, event.Workload, event.Node = pod.label, pod.workload, pod.node.short
+	o.timeKubelet(pod, event.Kind)
 	o.recorder.Record(event)
 }
 
