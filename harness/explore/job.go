@@ -127,8 +127,11 @@ func (s *session) reproduce(ctx context.Context, runs []suite.Run) error {
 			case len(t.failures) > 0:
 				s.summary.Runs.Failed++
 				if len(s.summary.New) == 0 {
-					s.summary.New = []*Finding{{Runs: 1}}
-					s.summary.New[0].take(t, t.failures[0])
+					finding := &Finding{Runs: 1}
+					finding.take(t, t.failures[0])
+					// The user's own deadline was missed, however seldom that repeats.
+					finding.onlyLate = false
+					s.summary.New = []*Finding{finding}
 				}
 			case t.Result.Verdict == check.KnownDefect:
 				s.summary.Runs.Known++
