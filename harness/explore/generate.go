@@ -214,7 +214,7 @@ func (a *author) addWorkload(node string) {
 	switch budgeted := w.Kind == "Deployment" || w.Kind == "StatefulSet"; {
 	case a.chance(8):
 		w.GracePeriod, w.Shutdown = a.seconds(2, 4), scenario.Never
-	case a.chance(8):
+	case a.chance(8): //nolint:gocritic // Each call is a new draw.
 		w.PreStop = time.Second
 	case budgeted && a.chance(15):
 		w.Replicas, w.PDB = 2, &scenario.Budget{MaxUnavailable: "1"}

@@ -105,7 +105,7 @@ func TestValuesThatNeverReachTheChart(t *testing.T) {
 		"-- values.yaml --\nhandler:\n  enableSqsTerminationDraining: true\n  queueURL: https://q.example/\n": "values.yaml:1 misplaced-values",
 	} {
 		found := mustRead(t, unpack(t, files)...)
-		if len(found.Findings) != 1 || found.Findings[0].Place.String()+" "+found.Findings[0].Rule != want {
+		if len(found.Findings) != 1 || found.Findings[0].String()+" "+found.Findings[0].Rule != want {
 			t.Errorf("%s\ngives %+v, not %s", files, found.Findings, want)
 		}
 	}

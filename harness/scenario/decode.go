@@ -81,10 +81,10 @@ func (r *reader) decode(n *yamlfile.Node, v reflect.Value, f field, path string)
 }
 
 func (r *reader) expect(n *yamlfile.Node, want yamlfile.Kind, f field, path string) bool {
-	switch {
-	case n.Kind == want:
+	switch n.Kind {
+	case want:
 		return true
-	case n.Kind == yamlfile.Null:
+	case yamlfile.Null:
 		r.report(n, path, "%s has no value", f.key)
 	default:
 		r.report(n, path, "%s takes %s, not %s", f.key, want, n.Kind)

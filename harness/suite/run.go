@@ -117,7 +117,7 @@ func (o *Outcome) judge(ctx context.Context, events []history.Event, took time.D
 	judgement := check.Judge(o.scenario, events)
 	_, ended := find(events, history.Ended)
 	if !ended && ctx.Err() != nil && judgement.Verdict != check.Fail && judgement.Verdict != check.Error {
-		judgement.Verdict, judgement.Message = check.Inconclusive, "cut short: " + context.Cause(ctx).Error()
+		judgement.Verdict, judgement.Message = check.Inconclusive, "cut short: "+context.Cause(ctx).Error()
 	}
 	began, _ := find(events, history.Began)
 	ready, _ := find(events, history.Ready)

@@ -154,7 +154,7 @@ func resolve(text string) any {
 	case "false", "False", "FALSE", "no", "No", "NO", "n", "N", "off", "Off", "OFF":
 		return false
 	}
-	if !strings.Contains("+-.0123456789", text[:1]) {
+	if !strings.ContainsAny(text[:1], "+-.0123456789") {
 		return text
 	}
 	digits := strings.ReplaceAll(text, "_", "")

@@ -84,7 +84,7 @@ func TestProvisionerLaunchesOnDemandX86UnlessItSays(t *testing.T) {
 	node := resources.Pools[0].Spec.Template.Spec
 	offers := fitting(node.Requirements)
 	if len(offers) == 0 || slices.ContainsFunc(offers, func(o offer) bool {
-		return o.kind.Arch != "amd64" || o.labels[CapacityTypeLabel] != "on-demand" || !strings.Contains("cmr", o.kind.Name[:1])
+		return o.kind.Arch != "amd64" || o.labels[CapacityTypeLabel] != "on-demand" || !strings.ContainsAny(o.kind.Name[:1], "cmr")
 	}) {
 		t.Errorf("the requirements are %v", node.Requirements)
 	}
