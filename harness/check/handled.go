@@ -134,6 +134,10 @@ func (c *claim) owe(d debt) bool {
 	case d.done <= d.due && d.done != forever:
 		c.met++
 		return true
+	case d.void == forever && d.due == forever && c.now < c.horizon && c.handlerIsDown():
+		// The run must not end, and pass, just because the handler has yet to come back.
+		c.fail(failf(d.cause, "%s, and no handler is running", d.missing).seenIn(c.n.event).waiting(c.from, c.horizon))
+		return false
 	case d.void <= d.due || d.due == forever:
 		c.excused++
 		return false
@@ -145,6 +149,10 @@ func (c *claim) owe(d debt) bool {
 	}
 	c.fail(f)
 	return false
+}
+
+func (c *claim) handlerIsDown() bool {
+	return slices.ContainsFunc(c.processDelays(c.n.node), func(s span) bool { return s.to == forever })
 }
 
 // number reads a whole-number setting, or gives the handler's default for it.

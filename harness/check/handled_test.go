@@ -196,3 +196,11 @@ func TestARunGoesOnAfterOneFailureUntilTheRestIsDecided(t *testing.T) {
 		t.Errorf("got %+v, want a wait until the hook is due", wait)
 	}
 }
+
+func TestARunWaitsForAKilledHandlerToComeBack(t *testing.T) {
+	killed := cancelled().without(h.Ended).with(h.Event{At: sec(19), Kind: h.HandlerKilled, Node: "a-0", Pod: "nth-0"})
+	var ending check.Ending
+	if wait := ending.Wait(parse(t, handled), killed, sec(25)); wait.Until != sec(70) {
+		t.Errorf("got %+v, want a wait until the timeout", wait)
+	}
+}
