@@ -56,6 +56,10 @@ func (t Tested) brief() string {
 		if slices.Contains([]string{"handler", "chart", "cluster", "Kubernetes", "seed"}, fact.Name) {
 			parts = append(parts, fact.Name+" "+fact.Value)
 		}
+		// A checkout has the version of the release before it, and must not pass for that release.
+		if h := t.Handler; fact.Name == "handler" && h.Flag != "" && !strings.HasSuffix(h.Source, "@"+h.Version) {
+			parts[len(parts)-1] += " from " + h.Flag
+		}
 	}
 	return strings.Join(parts, ", ")
 }
