@@ -105,7 +105,7 @@ func (s *startup) obstacle(ctx context.Context) (string, error) {
 func (s *startup) workloadObstacle(wanted scenario.Workload, pods []*corev1.Pod) (string, error) {
 	ready := 0
 	for _, pod := range pods {
-		if observe.IsPodReady(pod) {
+		if observe.IsPodReady(pod) && pod.DeletionTimestamp == nil {
 			ready++
 		} else if why := s.homeless(pod); why != "" {
 			return "", fmt.Errorf("pod %s of %s fits no node: %s", pod.Name, wanted.Name, why)

@@ -61,6 +61,9 @@ func TestExpectations(t *testing.T) {
 		{"nobody affected", graceful, good.undrained().without(h.Notice), check.Fail, "nothing to judge"},
 		{"evicted by another", graceful, good.by(h.Evicted, h.EKS), check.Fail, "by EKS"},
 
+		{"removed over a taint that was gone", graceful, good.edit(h.Evicted, func(e *h.Event) { e.Kind, e.Name, e.By = h.PodDeleted, h.RouteTaint, h.Kubernetes }).
+			with(h.Event{At: sec(9), Kind: h.Untainted, By: h.Karpenter, Node: "a-0", Attrs: map[string]string{"effect": "NoExecute"}}), check.Inconclusive, "starved"},
+
 		{"stayed", "notEvicted: {workload: agent}", good, check.Pass, "stayed"},
 		{"did not stay", "notEvicted: {workload: web}", good, check.Fail, "evicted pod web-1"},
 		{"bystander", "untouched: {node: a-1}", good, check.Pass, "nothing"},

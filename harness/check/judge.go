@@ -123,7 +123,7 @@ func (r *run) conclude(result Result, found outcome, complete bool) Result {
 		result.Verdict = Inconclusive
 		r.explain(&result, decided)
 		if result.Starved = r.starved(decided[0]); result.Starved {
-			result.Message += fmt.Sprintf(", but the harness was starved for %s meanwhile", history.Short(r.stalled(*decided[0].missed)))
+			result.Message += r.whyStarved(decided[0])
 		}
 	case len(found.failures) > 0:
 		result.Verdict, result.Message = Inconclusive, "the history ends too soon; so far "+found.failures[0].message

@@ -2,6 +2,7 @@ package check
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -13,6 +14,9 @@ const leastStall = 300 * time.Millisecond
 
 // starved reports that the harness was held up for long enough to have caused the failure.
 func (r *run) starved(f failure) bool {
+	if r.staleTaint() != nil {
+		return true
+	}
 	if f.missed == nil {
 		return false
 	}
@@ -26,6 +30,32 @@ func (r *run) starved(f failure) bool {
 	}
 	// A short stall can make the handler miss a tick, which costs it a whole one.
 	return d.done-d.due <= stalled+dispatchTick
+}
+
+// staleTaint finds a pod that Kubernetes removed over a NoExecute taint that had just been lifted, as
+// Karpenter's is from each new node. Only a starved taint controller does that, and what follows is not
+// the scenario that was written.
+func (r *run) staleTaint() *event {
+	const longestLag = 30 * time.Second
+	for _, lifted := range r.byKind[history.Untainted] {
+		if lifted.Attrs["effect"] != "NoExecute" || lifted.By == history.Handler {
+			continue
+		}
+		for _, e := range r.node(lifted.Node).events {
+			if e.Kind == history.PodDeleted && e.Name == history.RouteTaint && e.By == history.Kubernetes && e.At > lifted.At && e.At < lifted.At+longestLag {
+				return e
+			}
+		}
+	}
+	return nil
+}
+
+// whyStarved completes the message of a failure that starved accounts for.
+func (r *run) whyStarved(f failure) string {
+	if removal := r.staleTaint(); removal != nil {
+		return fmt.Sprintf(", but a starved control plane had removed pod %s over a taint that was gone", removal.Pod)
+	}
+	return fmt.Sprintf(", but the harness was starved for %s meanwhile", history.Short(r.stalled(*f.missed)))
 }
 
 // stalled is how much of the wait the harness or its control plane spent held up.
