@@ -14,8 +14,9 @@ build:
 	$(GO_BUILD) -o bin/drainlab ./cmd/drainlab
 
 # The first run also compiles the handler, which takes minutes on a small machine.
+# go test would vet every dependency again, for minutes more; CI runs go vet itself.
 test: build
-	DRAINLAB_BIN='$(CURDIR)/bin/drainlab' go tool gotestsum -- -count 1 -timeout 30m ./...
+	DRAINLAB_BIN='$(CURDIR)/bin/drainlab' go tool gotestsum -- -vet off -count 1 -timeout 30m ./...
 
 # ROWS chooses among the rows that docs/performance.md lists.
 bench: build

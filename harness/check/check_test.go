@@ -262,6 +262,17 @@ func TestARunEndsOnlyAfterAnotherPollAndDispatch(t *testing.T) {
 	}
 }
 
+func TestARunOfRulesAloneWaitsForARestartToo(t *testing.T) {
+	s := parse(t, "")
+	killed := faultless().without(h.Ended).with(h.Event{At: sec(15), Kind: h.HandlerKilled, Node: "a-1", Pod: "nth"})
+	var ending check.Ending
+	for _, now := range []float64{15, 25} {
+		if ending.Wait(s, killed, sec(now)) == (check.Wait{}) {
+			t.Fatalf("ended at %gs with no handler running", now)
+		}
+	}
+}
+
 func TestPercentile(t *testing.T) {
 	events := faultless().undrained().without(h.Notice, h.Cordoned)
 	for i := range 10 {

@@ -102,6 +102,27 @@ func (p *pod) runningSince() *event {
 	return nil
 }
 
+// longestRestart covers a kubelet's first back-off, and a node's boot on kind.
+const longestRestart = 30 * time.Second
+
+// restartDue is when to stop waiting for a process that a step killed or rebooted, or zero if none is
+// coming. What it does when it is back belongs to the run.
+func (p *pod) restartDue(now time.Duration) time.Duration {
+	state := last(p.node.events, now, history.InstanceState)
+	if p.removed != nil || (state != nil && state.Name != "running") {
+		return 0
+	}
+	for _, e := range slices.Backward(p.node.events) {
+		switch {
+		case e.Kind == history.HandlerStarted && e.Pod == p.name():
+			return 0
+		case e.Kind == history.PoweredOff, e.Kind == history.HandlerKilled && e.Pod == p.name():
+			return e.At + longestRestart
+		}
+	}
+	return 0
+}
+
 // givenUpAt is when a process that stays silent counts as stopped. Time spent on a fault is not held against it.
 func (r *run) givenUpAt(p *poller) time.Duration {
 	since := p.heard

@@ -92,6 +92,11 @@ func (r *run) undecided() Wait {
 			return wait
 		}
 	}
+	for _, p := range r.workloads[history.HandlerWorkload] {
+		if due := p.restartDue(r.now); r.now < due {
+			return Wait{"the handler on " + p.node.name + " to restart", due}
+		}
+	}
 	for _, n := range r.notices {
 		if due := r.due(n); r.now < due && !r.settled(n) {
 			return Wait{fmt.Sprintf("the %s notice of %s to settle", n.Name, n.Node), due}
