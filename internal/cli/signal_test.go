@@ -86,7 +86,7 @@ func (r *running) await(pattern string) string {
 func (r *running) end(signal os.Signal, want string) {
 	r.t.Helper()
 	ok(r.t, r.cmd.Process.Signal(signal))
-	r.await(`^  results +out$`)
+	r.await(`^  results +out \(open index.html\)$`)
 	got := fmt.Sprint(r.cmd.Wait())
 	report, err := reports.ReadFile(filepath.Join(r.dir, "out", reports.FileName))
 	ok(r.t, err)
