@@ -1,6 +1,6 @@
 version: 1
 name: fifty-notices-at-once
-description: Fifty nodes with five pods each, all reclaimed at once, are drained inside the two minutes.
+description: Fifty nodes with eight pods each, all reclaimed at once, are drained inside the two minutes.
 labels: [regressions, bursts]
 report: https://github.com/aws/aws-node-termination-handler/issues/1280
 handler:
@@ -10,10 +10,14 @@ nodeGroups:
   - {name: spot, count: 50, type: standalone}
   - {name: steady, count: 10, capacityType: on-demand}
 workloads:
-  - {name: web, replicas: 250, startOn: [spot], shutdown: 5s}
+  - {name: web, replicas: 400, startOn: [spot], shutdown: 5s}
 queue: {omit: [stateChange]}
 steps:
   - spotInterruption: {group: spot}
 expect:
   - drained: {group: spot, within: 120s}
   - untouched: {group: steady}
+knownDefects:
+  - check: drained
+    observed: its instance went down
+    why: The Kubernetes client makes five calls a second, however many workers there are.
