@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/drainlab/drainlab/harness/history"
+	"github.com/drainlab/drainlab/internal/clock"
 )
 
 // scrapePeriod is short enough for two scrapes in the quiet second with which a run ends.
@@ -21,7 +22,7 @@ const scrapePeriod = 400 * time.Millisecond
 // scrapeMetrics records each series on each handler's metrics page when it appears or changes.
 func (w *world) scrapeMetrics(ctx context.Context) {
 	latest := map[string]float64{}
-	for sleep(ctx, scrapePeriod) == nil {
+	for clock.Sleep(ctx, scrapePeriod) == nil {
 		for _, pod := range w.observer.Pods()[history.HandlerWorkload] {
 			// No answer is no failure of ours: the server may be off, and a check may ask exactly that.
 			if page, err := w.cluster.Metrics(ctx, pod); err == nil {

@@ -19,6 +19,7 @@ import (
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/harness/internal/observe"
 	"github.com/drainlab/drainlab/harness/scenario"
+	"github.com/drainlab/drainlab/internal/clock"
 )
 
 const (
@@ -53,7 +54,7 @@ func (w *world) awaitReady(ctx context.Context) error {
 	if err := w.awaitInstalled(ctx); err != nil {
 		return err
 	}
-	if err := sleep(ctx, phase(w.Repeat)); err != nil {
+	if err := clock.Sleep(ctx, phase(w.Repeat)); err != nil {
 		return err
 	}
 	w.recorder.Record(history.Event{Kind: history.Ready})

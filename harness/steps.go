@@ -16,6 +16,7 @@ import (
 	"github.com/drainlab/drainlab/harness/check"
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/harness/scenario"
+	"github.com/drainlab/drainlab/internal/clock"
 	"github.com/drainlab/drainlab/mocks/fault"
 )
 
@@ -47,7 +48,7 @@ func (w *world) play(ctx context.Context, index int, step scenario.Step) error {
 	switch {
 	case step.Wait != nil:
 		w.progress("waiting " + step.Wait.String())
-		return sleep(ctx, *step.Wait)
+		return clock.Sleep(ctx, *step.Wait)
 	case step.Await != nil:
 		return w.until(ctx, func(events []history.Event, now time.Duration) (check.Wait, error) {
 			return check.Awaiting(w.Scenario, events, now, *step.Await), nil

@@ -7,6 +7,7 @@ import (
 
 	"github.com/drainlab/drainlab/harness/check"
 	"github.com/drainlab/drainlab/harness/history"
+	"github.com/drainlab/drainlab/internal/clock"
 )
 
 // until asks what there is to wait for whenever the history grows, until the answer is nothing.
@@ -25,7 +26,7 @@ func (w *world) until(ctx context.Context, ask func(events []history.Event, now 
 		due := time.NewTimer(wait.Until - w.recorder.Now())
 		select {
 		case <-grown:
-			err = sleep(ctx, min(pause, wait.Until-w.recorder.Now()))
+			err = clock.Sleep(ctx, min(pause, wait.Until-w.recorder.Now()))
 		case <-due.C:
 		case <-ctx.Done():
 			err = ctx.Err()

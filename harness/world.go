@@ -18,6 +18,7 @@ import (
 	"github.com/drainlab/drainlab/harness/internal/kubeproxy"
 	"github.com/drainlab/drainlab/harness/internal/observe"
 	"github.com/drainlab/drainlab/harness/scenario"
+	"github.com/drainlab/drainlab/internal/clock"
 	"github.com/drainlab/drainlab/mocks"
 	"github.com/drainlab/drainlab/mocks/cloud"
 	"github.com/drainlab/drainlab/mocks/fault"
@@ -69,7 +70,7 @@ func (w *world) fail(ctx context.Context, doing string, err error) {
 	}
 	// A dying control plane fails calls a moment before its exit is noticed, and the exit says more.
 	const noticeDeath = 500 * time.Millisecond
-	if w.cluster == nil || sleep(ctx, noticeDeath) == nil {
+	if w.cluster == nil || clock.Sleep(ctx, noticeDeath) == nil {
 		w.recorder.Record(history.Event{Kind: history.HarnessError, Text: fmt.Sprintf("%s: %v", doing, err)})
 	}
 }
@@ -142,7 +143,7 @@ func newClient(config *rest.Config) (kubernetes.Interface, error) {
 // watchOwnPace records when this process gets no CPU, so that no handler is blamed for the delay.
 func (w *world) watchOwnPace(ctx context.Context) {
 	const beat = 50 * time.Millisecond
-	for before := time.Now(); sleep(ctx, beat) == nil; before = time.Now() {
+	for before := time.Now(); clock.Sleep(ctx, beat) == nil; before = time.Now() {
 		w.recorder.RecordStall("harness", time.Since(before)-beat)
 	}
 }
@@ -186,16 +187,5 @@ func (w *world) startNodes(ctx context.Context) error {
 func (w *world) addresses() map[string]string {
 	return map[string]string{
 		"imds": w.mocks.IMDSURL("NODE_NAME"), "aws": w.mocks.AWSURL("you"), "queue": w.mocks.QueueURL(), "webhook": w.mocks.WebhookURL(),
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
 	}
 }

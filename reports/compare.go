@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/drainlab/drainlab/harness/check"
+	"github.com/drainlab/drainlab/internal/words"
 )
 
 // Comparison is how a candidate differs from a base.
@@ -147,13 +148,13 @@ func (c Comparison) Write(w io.Writer) error {
 	code := c.ExitCode()
 	headline := map[int]string{ExitPassed: "No regression:", ExitFailed: "Regression:", ExitNoVerdict: "No verdict:"}[code]
 	lines = append(lines, "", s.paint(bold+";"+exitColours[code], headline)+
-		fmt.Sprintf(" compared the verdicts of %s and the latency of %s", plural(c.Cases, "case"), plural(c.Latency.Checks, "check")))
+		fmt.Sprintf(" compared the verdicts of %s and the latency of %s", words.Count(c.Cases, "case"), words.Count(c.Latency.Checks, "check")))
 	if c.Base.Cluster != c.Candidate.Cluster {
 		lines = append(lines, "  Latencies on different clusters are not compared.")
 	}
 	if c.Latency.TooFew > 0 {
 		lines = append(lines, s.paint(yellow, fmt.Sprintf("  There are too few repeats to rule out a latency shift in %s: run both with --repeat %d or more.",
-			plural(c.Latency.TooFew, "check"), c.Latency.RepeatsNeeded)))
+			words.Count(c.Latency.TooFew, "check"), c.Latency.RepeatsNeeded)))
 	}
 	return writeLines(w, lines)
 }
@@ -162,7 +163,7 @@ func describeShifts(shifts []Shift) []string {
 	var items []string
 	for _, shift := range shifts {
 		items = append(items, fmt.Sprintf("%s: %+.2fs (median %.2fs -> %.2fs, %s, p = %.2g)",
-			shift.Name, shift.Seconds, shift.Base, shift.Candidate, plural(shift.Repeats, "repeat"), shift.P))
+			shift.Name, shift.Seconds, shift.Base, shift.Candidate, words.Count(shift.Repeats, "repeat"), shift.P))
 	}
 	return items
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/drainlab/drainlab/harness/check"
+	"github.com/drainlab/drainlab/internal/words"
 )
 
 // Grade is how a handler stands against a profile.
@@ -81,7 +82,7 @@ func (r *Report) grade(profile Profile) Conformance {
 	c.Grade = Conformant
 	if len(c.Missing) > 0 || len(results) == 0 {
 		c.Grade = Partial
-		reasons = append(reasons, fmt.Sprintf("%d of its %s not run in full", len(c.Missing), plural(len(profile.Cases), "case")))
+		reasons = append(reasons, fmt.Sprintf("%d of its %s not run in full", len(c.Missing), words.Count(len(profile.Cases), "case")))
 	}
 	against := slices.DeleteFunc(results, func(result Result) bool { return result.Judged() && !r.Failed(result) })
 	if len(against) > 0 {
@@ -104,7 +105,7 @@ func (c Conformance) String() string {
 	case !c.Conformant:
 		return fmt.Sprintf("%s (%s)", c.Grade, c.Reason)
 	case len(c.KnownDefects) > 0:
-		return fmt.Sprintf("%s, with %s", c.Grade, plural(len(c.KnownDefects), "known defect"))
+		return fmt.Sprintf("%s, with %s", c.Grade, words.Count(len(c.KnownDefects), "known defect"))
 	}
 	return string(c.Grade)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/drainlab/drainlab/harness/check"
 	"github.com/drainlab/drainlab/harness/history"
+	"github.com/drainlab/drainlab/internal/words"
 )
 
 // Culprits lists the checks that have the run's verdict, unless that is a pass or a skip.
@@ -134,7 +135,7 @@ func (t trouble) title() string {
 	if t.alike == 0 {
 		return t.Title()
 	}
-	return fmt.Sprintf("%s, and %s like it", t.Title(), plural(t.alike, "more run"))
+	return fmt.Sprintf("%s, and %s like it", t.Title(), words.Count(t.alike, "more run"))
 }
 
 // section is a titled list in a summary. One with no items is not shown.

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/drainlab/drainlab/internal/words"
 )
 
 // Part is a report, and the file that it was read from.
@@ -108,7 +110,7 @@ func complete(merged *Report, shards int, files map[string]string) error {
 	distinct := slices.CompactFunc(slices.Clone(merged.Results), func(a, b Result) bool { return a.Title() == b.Title() })
 	if len(distinct) != len(merged.Results) || len(distinct) != merged.Selection.Runs {
 		return fmt.Errorf("the selection has %s, but the shards hold %s for %d",
-			plural(merged.Selection.Runs, "run"), plural(len(merged.Results), "result"), len(distinct))
+			words.Count(merged.Selection.Runs, "run"), words.Count(len(merged.Results), "result"), len(distinct))
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/drainlab/drainlab/harness/check"
+	"github.com/drainlab/drainlab/internal/words"
 )
 
 // Progress shows work as it happens. Every result gets a line; on a terminal, the work still under way
@@ -82,7 +83,7 @@ func (p *Progress) prepared() []string {
 func (p *Progress) Begin(runs, parallel int, tested Tested) {
 	p.update(func() []string {
 		p.planned, p.began = runs, time.Now()
-		heading := plural(runs, "run")
+		heading := words.Count(runs, "run")
 		if runs > 1 {
 			heading += fmt.Sprintf(", %d at a time", min(runs, parallel))
 		}

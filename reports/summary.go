@@ -80,10 +80,3 @@ func (t Tested) Facts() []Fact {
 func (r *Report) Headline() string {
 	return map[int]string{ExitPassed: "Passed", ExitFailed: "Failed", ExitNoVerdict: "No verdict"}[r.ExitCode()]
 }
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/harness/scenario"
+	"github.com/drainlab/drainlab/internal/words"
 )
 
 const logWasCut = "the handler logged more than a run keeps, so later lines are unknown"
@@ -66,7 +67,7 @@ func (r *run) tally(o *outcome, c scenario.Happens, found []*event, origin *even
 	}
 	least, most := max(c.Times, c.AtLeast, 1), cmp.Or(c.Times, c.AtMost)
 	what := describePattern(c.Pattern)
-	observed := fmt.Sprintf("%s happened %s", what, plural(len(found), "time"))
+	observed := fmt.Sprintf("%s happened %s", what, words.Count(len(found), "time"))
 	due := r.horizon
 	if c.Within > 0 {
 		due = origin.At + c.Within
@@ -112,9 +113,9 @@ func (r *run) nearMisses(p scenario.Pattern) []*event {
 func describeCount(least, most int) string {
 	switch most {
 	case 0:
-		return "at least " + plural(least, "time")
+		return "at least " + words.Count(least, "time")
 	case least:
-		return "exactly " + plural(least, "time")
+		return "exactly " + words.Count(least, "time")
 	}
 	return fmt.Sprintf("%d to %d times", least, most)
 }
@@ -145,7 +146,7 @@ func (r *run) never(c scenario.Absent) outcome {
 	unborn := slices.IndexFunc(r.resolve(c.Nodes), func(n *node) bool { return n.launched == nil })
 	switch {
 	case len(found) > 0:
-		o.fail(failf("forbidden "+string(c.Event), "%s happened %s", what, plural(len(found), "time")).seenIn(found[0]))
+		o.fail(failf("forbidden "+string(c.Event), "%s happened %s", what, words.Count(len(found), "time")).seenIn(found[0]))
 	case noEnd != nil:
 		o.fail(*noEnd)
 	case since != nil && when(until) < since.At:

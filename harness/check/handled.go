@@ -9,6 +9,7 @@ import (
 
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/harness/scenario"
+	"github.com/drainlab/drainlab/internal/words"
 )
 
 // The ways in which noticesHandled fails: first what is missing or late, then what is wrong.
@@ -90,7 +91,7 @@ func (r *run) noticesHandled() outcome {
 		a.judgeActs(n)
 	}
 	a.holdOpen()
-	a.observed = fmt.Sprintf("%s got what was owed: %s in time, %d excused", plural(len(r.notices), "notice"), plural(a.met, "act"), a.excused)
+	a.observed = fmt.Sprintf("%s got what was owed: %s in time, %d excused", words.Count(len(r.notices), "notice"), words.Count(a.met, "act"), a.excused)
 	return a.outcome
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/harness/scenario"
+	"github.com/drainlab/drainlab/internal/words"
 )
 
 // karpenterTaint is how Karpenter closes a node; it never sets unschedulable.
@@ -213,7 +214,7 @@ func (r *run) whyPresent(p *pod) failure {
 		if refusal.Status == http.StatusTooManyRequests {
 			why = "by its disruption budget"
 		}
-		return failf("eviction refused", "eviction of pod %s was refused %s (%s), so it was still there", p.name(), why, plural(len(p.refusals), "time")).seenIn(refusal)
+		return failf("eviction refused", "eviction of pod %s was refused %s (%s), so it was still there", p.name(), why, words.Count(len(p.refusals), "time")).seenIn(refusal)
 	case r.settings.on("CORDON_ONLY"):
 		return failf("not evicted", "cordonOnly is on, so pod %s was never evicted and was still there", p.name())
 	}
@@ -232,5 +233,5 @@ func describeLatencies(nodes []*node, state string, latencies []float64) string 
 	for _, percentile := range []int{50, 90, 99} {
 		spread = append(spread, fmt.Sprintf("p%d %.2fs", percentile, sorted[(len(sorted)*percentile+99)/100-1]))
 	}
-	return fmt.Sprintf("%s were %s: %s, slowest %.2fs", plural(len(sorted), "node"), state, strings.Join(spread, ", "), sorted[len(sorted)-1])
+	return fmt.Sprintf("%s were %s: %s, slowest %.2fs", words.Count(len(sorted), "node"), state, strings.Join(spread, ", "), sorted[len(sorted)-1])
 }

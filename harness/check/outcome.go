@@ -87,10 +87,3 @@ func (o outcome) openUntil(now time.Duration) time.Duration {
 	}
 	return until
 }
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}

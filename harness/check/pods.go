@@ -8,6 +8,7 @@ import (
 
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/harness/scenario"
+	"github.com/drainlab/drainlab/internal/words"
 )
 
 func (r *run) evictedGracefully(c scenario.EvictedGracefully) outcome {
@@ -27,7 +28,7 @@ func (r *run) evictedGracefully(c scenario.EvictedGracefully) outcome {
 	if affected == 0 {
 		o.fail(failf(nothingToJudge, "no pod of %s was on an interrupted node or was drained, so there is nothing to judge", c.Workload).waiting(r.ready, r.horizon))
 	}
-	o.observed = fmt.Sprintf("%s of %s left gracefully", plural(affected, "pod"), c.Workload)
+	o.observed = fmt.Sprintf("%s of %s left gracefully", words.Count(affected, "pod"), c.Workload)
 	return o
 }
 
@@ -117,7 +118,7 @@ func (r *run) notEvicted(c scenario.NotEvicted) outcome {
 	pods := r.workloads[c.Workload]
 	o := outcome{
 		expected: fmt.Sprintf("no pod of %s removed", c.Workload),
-		observed: fmt.Sprintf("%s of %s stayed", plural(len(pods), "pod"), c.Workload),
+		observed: fmt.Sprintf("%s of %s stayed", words.Count(len(pods), "pod"), c.Workload),
 	}
 	if len(pods) == 0 {
 		o.fail(failf(nothingToJudge, "no pod of %s ever ran, so there is nothing to judge", c.Workload))
@@ -135,7 +136,7 @@ var availabilityKinds = []history.Kind{
 }
 
 func (r *run) available(c scenario.Available) outcome {
-	o := outcome{expected: fmt.Sprintf("at least %s of %s ready throughout", plural(c.AtLeast, "pod"), c.Workload)}
+	o := outcome{expected: fmt.Sprintf("at least %s of %s ready throughout", words.Count(c.AtLeast, "pod"), c.Workload)}
 	if len(r.workloads[c.Workload]) == 0 {
 		o.fail(failf(nothingToJudge, "no pod of %s ever ran, so there is nothing to judge", c.Workload))
 		return o
@@ -164,9 +165,9 @@ func (r *run) available(c scenario.Available) outcome {
 			lowest, least = e, len(serving)
 		}
 	}
-	o.observed = fmt.Sprintf("%s never had fewer than %s", c.Workload, plural(least, "ready pod"))
+	o.observed = fmt.Sprintf("%s never had fewer than %s", c.Workload, words.Count(least, "ready pod"))
 	if least < c.AtLeast {
-		o.fail(failf("too few ready", "%s fell to %s", c.Workload, plural(least, "ready pod")).seenIn(lowest))
+		o.fail(failf("too few ready", "%s fell to %s", c.Workload, words.Count(least, "ready pod")).seenIn(lowest))
 	}
 	return o
 }

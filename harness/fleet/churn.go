@@ -8,6 +8,7 @@ import (
 
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/harness/scenario"
+	"github.com/drainlab/drainlab/internal/clock"
 	"github.com/drainlab/drainlab/mocks/cloud"
 )
 
@@ -49,7 +50,7 @@ func (c *churner) start(act func() error) {
 func (c *churner) followPlan() error {
 	began := time.Now()
 	for act := range planChurn(c.config.Scenario, c.config.Seed) {
-		if err := sleep(c.going, act.at-time.Since(began)); err != nil {
+		if err := clock.Sleep(c.going, act.at-time.Since(began)); err != nil {
 			return err
 		}
 		if act.group != "" {
@@ -121,7 +122,7 @@ func (c *churner) rebalanceNewcomers(since time.Duration) error {
 		}
 		if instance, _ := c.config.Cloud.Instance(e.Node); instance.CapacityType == cloud.Spot && slices.Contains(c.Groups, instance.Group) {
 			c.start(func() error {
-				if err := sleep(c.going, c.RebalanceNewAfter); err != nil || c.leaving(e.Node) {
+				if err := clock.Sleep(c.going, c.RebalanceNewAfter); err != nil || c.leaving(e.Node) {
 					return err
 				}
 				return c.config.Cloud.RecommendRebalance(e.Node)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/harness/internal/observe"
+	"github.com/drainlab/drainlab/internal/clock"
 	"github.com/drainlab/drainlab/mocks/cloud"
 )
 
@@ -24,7 +25,7 @@ func (f *Fleet) controlNodes() error {
 	if _, err := f.config.Recorder.Await(f.ctx, func(e history.Event) bool { return e.Kind == history.PoweredOff }); err != nil {
 		return err
 	}
-	for sleep(f.ctx, controllerPeriod) == nil {
+	for clock.Sleep(f.ctx, controllerPeriod) == nil {
 		nodes, err := f.asCloud.CoreV1().Nodes().List(f.ctx, metav1.ListOptions{})
 		if err != nil {
 			return err

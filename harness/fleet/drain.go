@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/drainlab/drainlab/internal/clock"
 	"github.com/drainlab/drainlab/mocks/cloud"
 )
 
@@ -51,7 +52,7 @@ func (f *Fleet) drain(ctx context.Context, m *machine, timeout time.Duration, re
 				return err
 			}
 		}
-		if err := sleep(ctx, drainPeriod); err != nil {
+		if err := clock.Sleep(ctx, drainPeriod); err != nil {
 			return err
 		}
 	}

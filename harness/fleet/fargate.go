@@ -21,6 +21,7 @@ import (
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/harness/internal/observe"
 	"github.com/drainlab/drainlab/harness/scenario"
+	"github.com/drainlab/drainlab/internal/clock"
 	"github.com/drainlab/drainlab/mocks/cloud"
 )
 
@@ -180,7 +181,7 @@ func (f *Fleet) addFargateNode(profile scenario.NodeGroup, pod *corev1.Pod) clus
 // hostOnFargate boots the node, binds the pod to it as Fargate's scheduler does, and removes it when over closes.
 func (f *Fleet) hostOnFargate(profile scenario.NodeGroup, node cluster.Node, pod *corev1.Pod, over <-chan struct{}) error {
 	short := node.Labels[cluster.NodeLabel]
-	if err := sleep(f.ctx, profile.JoinDelay); err != nil {
+	if err := clock.Sleep(f.ctx, profile.JoinDelay); err != nil {
 		return err
 	}
 	if err := f.startNode(node); err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/drainlab/drainlab/harness/cluster"
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/harness/scenario"
+	"github.com/drainlab/drainlab/internal/clock"
 	"github.com/drainlab/drainlab/mocks/cloud"
 )
 
@@ -200,7 +201,7 @@ func (f *Fleet) handOver(g *group, old, successor *machine) error {
 			return err
 		}
 	}
-	if err := sleep(f.ctx, healthCheck); err != nil {
+	if err := clock.Sleep(f.ctx, healthCheck); err != nil {
 		return err
 	}
 	return f.scaleIn(old)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/harness/scenario"
+	"github.com/drainlab/drainlab/internal/clock"
 	"github.com/drainlab/drainlab/mocks/cloud"
 )
 
@@ -125,7 +126,7 @@ func (f *Fleet) retire(ctx context.Context, g *group, m *machine, force bool) er
 	if err != nil {
 		return err
 	}
-	if err := sleep(ctx, g.TerminateDelay); err != nil {
+	if err := clock.Sleep(ctx, g.TerminateDelay); err != nil {
 		return err
 	}
 	if err := f.config.Cloud.ScaleIn(m.name); err != nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/drainlab/drainlab/harness/cluster"
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/harness/scenario"
+	"github.com/drainlab/drainlab/internal/clock"
 	"github.com/drainlab/drainlab/mocks/cloud"
 )
 
@@ -45,7 +46,7 @@ func (c *machines) StartNode(ctx context.Context, node cluster.Node) error {
 	if refusal != nil {
 		return refusal
 	}
-	err := sleep(ctx, c.bootTime)
+	err := clock.Sleep(ctx, c.bootTime)
 	c.recorder.Record(history.Event{Kind: history.NodeJoined, Node: node.Labels[cluster.NodeLabel]})
 	c.recorder.Record(history.Event{Kind: history.NodeReady, Node: node.Labels[cluster.NodeLabel]})
 	return err
@@ -56,7 +57,7 @@ func (c *machines) StopNode(ctx context.Context, name string, graceful bool) err
 	if graceful {
 		takes = shutdownTakes
 	}
-	err := sleep(ctx, takes)
+	err := clock.Sleep(ctx, takes)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	delete(c.running, name)
@@ -121,7 +122,7 @@ func play(t *testing.T, body string, then func(*world)) {
 
 func (w *world) step(step scenario.Step) error {
 	if step.Wait != nil {
-		return sleep(w.t.Context(), *step.Wait)
+		return clock.Sleep(w.t.Context(), *step.Wait)
 	}
 	var nodes []string
 	if target := step.Target(); target != nil {
