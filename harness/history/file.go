@@ -10,7 +10,7 @@ import (
 	"os"
 	"slices"
 
-	jsoniter "github.com/json-iterator/go"
+	fastjson "github.com/goccy/go-json"
 
 	"github.com/drainlab/drainlab/internal/utf8text"
 )
@@ -81,8 +81,8 @@ func Read(name string, r io.Reader) ([]Event, error) {
 			return nil, broken
 		}
 		var event Event
-		// This is twice as fast as encoding/json, and parsing is most of the cost of judging and reporting.
-		switch err := jsoniter.Unmarshal(lines.Bytes(), &event); {
+		// This is several times as fast as encoding/json, and parsing is most of the cost of judging and reporting.
+		switch err := fastjson.Unmarshal(lines.Bytes(), &event); {
 		case err != nil:
 			broken = fmt.Errorf("%s:%d: not an event: %w", name, line, err)
 		case event.Kind.Info().Kind == "":

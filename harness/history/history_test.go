@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -17,11 +18,15 @@ func sample(t testing.TB) ([]history.Event, string) {
 	recorder.Record(history.Event{Kind: history.Ended})
 	recorder.Close()
 	recorder.Record(history.Event{Kind: history.PoweredOff})
+	return recorder.Events(), write(t, recorder.Events())
+}
+
+func write(t testing.TB, events []history.Event) string {
 	var file bytes.Buffer
-	if err := history.Write(&file, recorder.Events()); err != nil {
+	if err := history.Write(&file, events); err != nil {
 		t.Fatal(err)
 	}
-	return recorder.Events(), file.String()
+	return file.String()
 }
 
 func TestReadGivesBackWhatWasWritten(t *testing.T) {
@@ -73,9 +78,15 @@ func TestAwaitSeesPastAndFutureEvents(t *testing.T) {
 func FuzzRead(f *testing.F) {
 	_, file := sample(f)
 	f.Add(file)
+	place := regexp.MustCompile(`^h:\d+: `)
 	f.Fuzz(func(t *testing.T, text string) {
-		if _, err := history.Read("h", strings.NewReader(text)); err != nil && !strings.HasPrefix(err.Error(), "h:") {
-			t.Errorf("the error has no place: %v", err)
+		events, err := history.Read("h", strings.NewReader(text))
+		if err != nil && !place.MatchString(err.Error()) {
+			t.Fatalf("the error has no place: %v", err)
+		}
+		written := write(t, events)
+		if again, err := history.Read("h", strings.NewReader(written)); err != nil || write(t, again) != written {
+			t.Errorf("%q is read back as %v, %v", written, again, err)
 		}
 	})
 }
