@@ -14,7 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
-	"github.com/drainlab/drainlab/harness/check"
 	"github.com/drainlab/drainlab/harness/cluster"
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/harness/internal/observe"
@@ -97,7 +96,7 @@ func (s *startup) obstacle(ctx context.Context) (string, error) {
 	if what := s.handlerObstacle(pods[history.HandlerWorkload]); what != "" {
 		return what, nil
 	}
-	if wait := check.Starting(s.Scenario, s.recorder.Events(), s.recorder.Now()); wait.For != "" {
+	if wait := s.follower.Starting(s.recorder.Events(), s.recorder.Now()); wait.For != "" {
 		return wait.For, nil
 	}
 	return s.controllerObstacle(ctx, pods)

@@ -51,7 +51,7 @@ func (w *world) play(ctx context.Context, index int, step scenario.Step) error {
 		return clock.Sleep(ctx, *step.Wait)
 	case step.Await != nil:
 		return w.until(ctx, func(events []history.Event, now time.Duration) (check.Wait, error) {
-			return check.Awaiting(w.Scenario, events, now, *step.Await), nil
+			return w.follower.Awaiting(events, now, *step.Await), nil
 		})
 	case step.Fault != nil:
 		w.addFault(*step.Fault)

@@ -39,26 +39,26 @@ func (w *world) until(ctx context.Context, ask func(events []history.Event, now 
 }
 
 // untilNone waits until obstacle returns "", and fails with the last obstacle once patience runs out.
-// It also looks now and then with no event to prompt it, since controllers' statuses are not in the history.
+// It also looks now and then with no event to prompt it, since controllers' statuses are not in the history:
+// often at first, because most such waits are short.
 func (w *world) untilNone(ctx context.Context, patience time.Duration, obstacle func() (string, error)) error {
-	const lookAgain = 100 * time.Millisecond
-	giveUp := w.recorder.Now() + patience
+	const soonest, latest = 5 * time.Millisecond, 100 * time.Millisecond
+	began := w.recorder.Now()
 	return w.until(ctx, func(_ []history.Event, now time.Duration) (check.Wait, error) {
 		what, err := obstacle()
 		switch {
 		case err != nil || what == "":
 			return check.Wait{}, err
-		case now > giveUp:
+		case now > began+patience:
 			return check.Wait{}, fmt.Errorf("gave up after %s waiting for %s", patience, what)
 		}
-		return check.Wait{For: what, Until: w.recorder.Now() + lookAgain}, nil
+		return check.Wait{For: what, Until: w.recorder.Now() + min(max((now-began)/4, soonest), latest)}, nil
 	})
 }
 
 // awaitEnd waits until the checks say that the run is over.
 func (w *world) awaitEnd(ctx context.Context) error {
-	var ending check.Ending
 	return w.until(ctx, func(events []history.Event, now time.Duration) (check.Wait, error) {
-		return ending.Wait(w.Scenario, events, now), nil
+		return w.follower.Ending(events, now), nil
 	})
 }

@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
+	"github.com/drainlab/drainlab/harness/check"
 	"github.com/drainlab/drainlab/harness/cluster"
 	"github.com/drainlab/drainlab/harness/fleet"
 	"github.com/drainlab/drainlab/harness/history"
@@ -28,6 +29,7 @@ import (
 type world struct {
 	Spec
 	recorder *history.Recorder
+	follower check.Follower
 	observer *observe.Observer
 	faults   *fault.Set
 	cloud    *cloud.Cloud
@@ -49,6 +51,7 @@ type world struct {
 func newWorld(ctx context.Context, spec Spec) (context.Context, *world) {
 	recorder := history.NewRecorder()
 	w := &world{Spec: spec, recorder: recorder, observer: observe.New(recorder), faults: fault.NewSet(recorder)}
+	w.follower.Scenario = spec.Scenario
 	ctx, w.cancel = context.WithCancel(ctx)
 	go func() {
 		_, _ = recorder.Await(ctx, func(e history.Event) bool { return e.Kind == history.HarnessError })

@@ -225,13 +225,17 @@ func TestARunEndsOnlyWhenEveryCheckIsDecided(t *testing.T) {
 				spoilt = spoilt.without(kind)
 			}
 		}
-		var ending check.Ending
+		follower := check.Follower{Scenario: s}
+		var sofar []h.Event
 		for now := sec(10); ; now += sec(0.5) {
-			sofar := slices.DeleteFunc(slices.Clone(spoilt), func(e h.Event) bool { return e.At > now })
+			// Like a recorder's, this history grows in place for a while and then moves.
+			for len(sofar) < len(spoilt) && spoilt[len(sofar)].At <= now {
+				sofar = append(sofar, spoilt[len(sofar)])
+			}
 			if now > sec(200) {
 				t.Fatalf("the run never ends: %v", spoilt)
 			}
-			if ending.Wait(s, sofar, now) != (check.Wait{}) {
+			if follower.Ending(sofar, now) != (check.Wait{}) {
 				continue
 			}
 			for _, result := range check.Judge(s, append(sofar, h.Event{At: now, Kind: h.Ended})).Checks {
@@ -247,17 +251,17 @@ func TestARunEndsOnlyWhenEveryCheckIsDecided(t *testing.T) {
 func TestARunEndsOnlyAfterAnotherPollAndDispatch(t *testing.T) {
 	s := parse(t, "")
 	between := faultless().without(h.Ended).with(h.Event{At: sec(14.2), Kind: h.Call, Pod: "nth", Name: "sqs:ReceiveMessage"})
-	var ending check.Ending
+	follower := check.Follower{Scenario: s}
 	for _, now := range []float64{14.5, 17} {
-		if ending.Wait(s, between, sec(now)) == (check.Wait{}) {
+		if follower.Ending(between, sec(now)) == (check.Wait{}) {
 			t.Fatalf("ended at %gs with no new poll", now)
 		}
 	}
 	polled := between.with(h.Event{At: sec(18), Kind: h.Poll, Pod: "nth"})
-	if ending.Wait(s, polled, sec(18.9)) == (check.Wait{}) {
+	if follower.Ending(polled, sec(18.9)) == (check.Wait{}) {
 		t.Error("ended before the handler could dispatch")
 	}
-	if wait := ending.Wait(s, polled, sec(19.5)); wait != (check.Wait{}) {
+	if wait := follower.Ending(polled, sec(19.5)); wait != (check.Wait{}) {
 		t.Errorf("still waiting for %s", wait.For)
 	}
 }
@@ -265,9 +269,9 @@ func TestARunEndsOnlyAfterAnotherPollAndDispatch(t *testing.T) {
 func TestARunOfRulesAloneWaitsForARestartToo(t *testing.T) {
 	s := parse(t, "")
 	killed := faultless().without(h.Ended).with(h.Event{At: sec(15), Kind: h.HandlerKilled, Node: "a-1", Pod: "nth"})
-	var ending check.Ending
+	follower := check.Follower{Scenario: s}
 	for _, now := range []float64{15, 25} {
-		if ending.Wait(s, killed, sec(now)) == (check.Wait{}) {
+		if follower.Ending(killed, sec(now)) == (check.Wait{}) {
 			t.Fatalf("ended at %gs with no handler running", now)
 		}
 	}

@@ -192,15 +192,15 @@ func TestLatenessInAStarvedRunIsNoFailure(t *testing.T) {
 func TestARunGoesOnAfterOneFailureUntilTheRestIsDecided(t *testing.T) {
 	wrong := faultless().edit(h.Evicted, func(e *h.Event) { e.Span = sec(5) }).without(h.HookCompleted, h.MessageDeleted, h.Ended)
 	s := parse(t, handled)
-	if wait := check.Awaiting(s, wrong.with(h.Event{At: sec(10), Kind: h.StepBegan}), sec(14), s.Expect[0]); wait.Until != sec(16.1) {
+	if wait := (&check.Follower{Scenario: s}).Awaiting(wrong.with(h.Event{At: sec(10), Kind: h.StepBegan}), sec(14), s.Expect[0]); wait.Until != sec(16.1) {
 		t.Errorf("got %+v, want a wait until the hook is due", wait)
 	}
 }
 
 func TestARunWaitsForAKilledHandlerToComeBack(t *testing.T) {
 	killed := cancelled().without(h.Ended).with(h.Event{At: sec(19), Kind: h.HandlerKilled, Node: "a-0", Pod: "nth-0"})
-	var ending check.Ending
-	if wait := ending.Wait(parse(t, handled), killed, sec(25)); wait.Until != sec(70) {
+	follower := check.Follower{Scenario: parse(t, handled)}
+	if wait := follower.Ending(killed, sec(25)); wait.Until != sec(70) {
 		t.Errorf("got %+v, want a wait until the timeout", wait)
 	}
 }

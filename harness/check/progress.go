@@ -25,15 +25,34 @@ type Wait struct {
 	Until time.Duration
 }
 
-func live(s *scenario.Scenario, events []history.Event, now time.Duration) *run {
-	r := index(s, events)
+// Follower says what a live run is waiting for. Each call is given the whole history so far.
+type Follower struct {
+	Scenario *scenario.Scenario
+
+	indexed []event
+	run     *run
+	// calm is when the run was first seen with nothing left to wait for.
+	calm time.Duration
+}
+
+// catchUp indexes only what is new, so that asking takes no CPU from what is being timed.
+func (f *Follower) catchUp(events []event, now time.Duration) *run {
+	// The index points into the history, which moves as it grows. Starting again frees the old copy.
+	if len(f.indexed) == 0 || len(events) < len(f.indexed) || &events[0] != &f.indexed[0] {
+		f.run, f.indexed = index(f.Scenario, nil), nil
+	}
+	for i := len(f.indexed); i < len(events); i++ {
+		f.run.add(&events[i])
+	}
+	f.indexed = events
+	r := *f.run
 	r.now = max(r.now, now)
-	return r
+	return &r
 }
 
 // Starting waits until every handler process that runs has polled, or has been silent for too long.
-func Starting(s *scenario.Scenario, events []history.Event, now time.Duration) Wait {
-	r := live(s, events, now)
+func (f *Follower) Starting(events []history.Event, now time.Duration) Wait {
+	r := f.catchUp(events, now)
 	for _, p := range r.pollers() {
 		if due := r.givenUpAt(p); !p.polled && r.now < due {
 			return Wait{"the handler's first poll", due}
@@ -43,9 +62,9 @@ func Starting(s *scenario.Scenario, events []history.Event, now time.Duration) W
 }
 
 // Awaiting waits until the check of the step under way passes, or can no longer pass.
-func Awaiting(s *scenario.Scenario, events []history.Event, now time.Duration, c scenario.Check) Wait {
-	r := live(s, events, now)
-	r.horizon = when(last(r.byKind[history.StepBegan], forever, history.StepBegan)) + s.Timeout
+func (f *Follower) Awaiting(events []history.Event, now time.Duration, c scenario.Check) Wait {
+	r := f.catchUp(events, now)
+	r.horizon = when(last(r.byKind[history.StepBegan], forever, history.StepBegan)) + f.Scenario.Timeout
 	return r.waitOn(c)
 }
 
@@ -57,30 +76,24 @@ func (r *run) waitOn(c scenario.Check) Wait {
 	return Wait{}
 }
 
-// Ending decides when a run whose steps are done is over. Its zero value is ready for use.
-type Ending struct {
-	// calm is when the run was first seen with nothing left to wait for.
-	calm time.Duration
-}
-
-// Wait waits until every check is decided and every notice has settled, and then until the handler has
+// Ending waits until every check is decided and every notice has settled, and then until the handler has
 // polled and dispatched once more, so that whatever it would still do wrong is in the history.
-func (e *Ending) Wait(s *scenario.Scenario, events []history.Event, now time.Duration) Wait {
-	r := live(s, events, now)
+func (f *Follower) Ending(events []history.Event, now time.Duration) Wait {
+	r := f.catchUp(events, now)
 	if wait := r.undecided(); wait != (Wait{}) {
-		e.calm = 0
+		f.calm = 0
 		return wait
 	}
-	if e.calm == 0 {
-		e.calm = r.now
+	if f.calm == 0 {
+		f.calm = r.now
 	}
 	if latest := last(r.byKind[history.Notice], r.horizon, history.Notice); latest != nil {
-		e.calm = max(e.calm, latest.At)
+		f.calm = max(f.calm, latest.At)
 	}
 	if r.mode == scenario.None {
 		return Wait{}
 	}
-	if until := r.quietAt(e.calm); r.now < until {
+	if until := r.quietAt(f.calm); r.now < until {
 		return Wait{"one more poll", until}
 	}
 	return Wait{}
