@@ -86,7 +86,7 @@ func follow[T any, P interface {
 	runtime.Object
 }](ctx context.Context, client kubernetes.Interface, resource string, which fields.Selector, saw func(object P, gone bool)) cache.InformerSynced {
 	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
-		ListerWatcher: cache.NewListWatchFromClient(client.CoreV1().RESTClient(), resource, "", which),
+		ListerWatcher: listThenWatch{cache.NewListWatchFromClient(client.CoreV1().RESTClient(), resource, "", which)},
 		ObjectType:    P(new(T)),
 		Handler: cache.ResourceEventHandlerFuncs{
 			AddFunc:    func(object any) { saw(object.(P), false) },
@@ -102,6 +102,11 @@ func follow[T any, P interface {
 	go informer.RunWithContext(ctx)
 	return informer.HasSynced
 }
+
+// listThenWatch declines a streamed list, which would wait up to 100 ms for the API server's cache to be proved fresh.
+type listThenWatch struct{ *cache.ListWatch }
+
+func (listThenWatch) IsWatchListSemanticsUnSupported() bool { return true }
 
 func (o *Observer) update(change func()) {
 	o.mu.Lock()

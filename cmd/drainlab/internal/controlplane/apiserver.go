@@ -70,6 +70,7 @@ var skippedHooks = []string{
 	"bootstrap-controller",
 	"start-cluster-authentication-info-controller",
 	"start-legacy-token-tracking-controller",
+	"start-service-ip-repair-controllers",
 }
 
 // startAPIServer returns once the server is ready.

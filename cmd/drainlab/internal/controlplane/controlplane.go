@@ -18,12 +18,13 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/features"
 	"k8s.io/klog/v2"
 
 	"github.com/drainlab/drainlab/harness/cluster/local/plane"
 )
 
-// gcPercent halves the collector's work for half as much memory again.
+// gcPercent halves the collector's work for half as much memory again. plane.Start has it off until then.
 const gcPercent = 200
 
 // Run is the child process. It keeps its files in the folder args[0], writes a plane.Access to standard
@@ -38,11 +39,12 @@ func Run(args []string) error {
 	}
 	// The end of the log has to explain a death, so it holds only errors.
 	klog.SetSlogLogger(slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError})))
-	debug.SetGCPercent(gcPercent)
+	features.ReplaceFeatureGates(plainLists{features.FeatureGates()})
 	ctx, fail := context.WithCancelCause(context.Background())
 	defer fail(nil)
 	seeds, answers := &seeder{}, json.NewEncoder(os.Stdout)
 	access, err := start(ctx, seeds, fail)
+	debug.SetGCPercent(gcPercent)
 	if err == nil {
 		err = answers.Encode(access)
 	}
@@ -78,6 +80,14 @@ func start(ctx context.Context, seeds *seeder, fail func(error)) (plane.Access, 
 	parts.Go(func() error { return startControllers(ctx, access.Config(), seeds, fail) })
 	parts.Go(func() error { return startScheduler(ctx, access.Config()) })
 	return access, parts.Wait()
+}
+
+// plainLists has informers list and then watch. A streamed list waits up to 100 ms for the API server's
+// cache to be proved fresh, and a start has several in a row.
+type plainLists struct{ features.Gates }
+
+func (p plainLists) Enabled(feature features.Feature) bool {
+	return feature != features.WatchListClient && p.Gates.Enabled(feature)
 }
 
 // until waits for done. Kubernetes' own waits look every 100 ms or every second, which would add up to

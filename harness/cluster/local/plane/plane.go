@@ -62,7 +62,8 @@ func Start(ctx context.Context, janitor *proc.Janitor, dir string) (*Plane, erro
 	ctx, cancel := context.WithTimeout(ctx, startLimit)
 	defer cancel()
 	p := &Plane{cmd: janitor.Child(Child, dir), ended: make(chan struct{})}
-	p.cmd.Env = []string{}
+	// Nearly all that a start allocates stays in use, so collecting would only slow it.
+	p.cmd.Env = []string{"GOGC=off"}
 	p.cmd.Stderr = &p.log
 	stdin, noStdin := p.cmd.StdinPipe()
 	stdout, noStdout := p.cmd.StdoutPipe()
