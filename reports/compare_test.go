@@ -142,3 +142,26 @@ func TestRankSumAgreesWithCounting(t *testing.T) {
 		}
 	}
 }
+
+func TestManyRepeatsGetNearlyTheExactTest(t *testing.T) {
+	const n = mostExact + 1
+	// These span the chances from 0.0003 to a half.
+	for contrary := 3700; contrary <= n*n/2; contrary += 200 {
+		if got, want := normalRankSumP(n, contrary), rankSumP(n, contrary); math.Abs(got/want-1) > 0.1 {
+			t.Errorf("%d contrary pairs give %v, want %v", contrary, got, want)
+		}
+	}
+	random := rand.New(rand.NewPCG(1, 3))
+	base := timed(random, 1, 500, delayed(0))
+	for delay, want := range map[float64][2]int{0: {0, 0}, 0.7: {1, 0}, -0.7: {0, 1}} {
+		if got := Compare(base, timed(random, 1, 500, delayed(delay))).Latency; [2]int{len(got.Slower), len(got.Faster)} != want {
+			t.Errorf("at %+vs: %+v", delay, got)
+		}
+	}
+}
+
+func TestTiesCountAgainstAShift(t *testing.T) {
+	if got := contraryPairs([]float64{3, 1, 2}, []float64{2, 4, 2}); got != 4 {
+		t.Errorf("got %d contrary pairs, want 4", got)
+	}
+}

@@ -12,6 +12,8 @@ const (
 	falseDiscoveryRate = 0.05
 	// minShift, in seconds, is a quarter of the handler's poll. Less is not worth an alarm, however certain.
 	minShift = 0.5
+	// mostExact is the most repeats that get the exact test, whose cost grows faster than their cube.
+	mostExact = 100
 )
 
 // LatencyComparison holds the checks whose latency moved.
@@ -107,16 +109,33 @@ func (s series) shift() Shift {
 	if math.Abs(shift.Seconds) < minShift {
 		return shift
 	}
-	contrary := 0
-	for _, was := range s.base {
-		for _, is := range s.candidate {
-			if (is-was)*shift.Seconds <= 0 {
-				contrary++
-			}
-		}
+	lower, higher := s.base, s.candidate
+	if shift.Seconds < 0 {
+		lower, higher = higher, lower
 	}
-	shift.P = rankSumP(shift.Repeats, contrary)
+	if contrary := contraryPairs(lower, higher); shift.Repeats <= mostExact {
+		shift.P = rankSumP(shift.Repeats, contrary)
+	} else {
+		shift.P = normalRankSumP(shift.Repeats, contrary)
+	}
 	return shift
+}
+
+// contraryPairs counts the pairs of values in which the one from lower is not the less.
+func contraryPairs(lower, higher []float64) (count int) {
+	sorted := slices.Sorted(slices.Values(lower))
+	for _, value := range higher {
+		less, _ := slices.BinarySearch(sorted, value)
+		count += len(sorted) - less
+	}
+	return count
+}
+
+// normalRankSumP is the normal approximation to rankSumP. Where that is small, this errs on the high side.
+func normalRankSumP(n, contrary int) float64 {
+	pairs := float64(n) * float64(n)
+	deviation := math.Sqrt(pairs * float64(2*n+1) / 12)
+	return math.Erfc((pairs/2-float64(contrary)-0.5)/deviation/math.Sqrt2) / 2
 }
 
 // rankSumP is the exact one-sided Mann-Whitney test for two samples of n: the share of all ways to

@@ -29,14 +29,19 @@ func Merge(parts []Part) (*Report, error) {
 	var harnessErrors []string
 	var ended time.Time
 	files := map[string]string{}
+	// Parts agree with each other if they agree with the first, and with the first that knows its Kubernetes version.
+	var standards []Part
 	for i, part := range parts {
 		refuse := func(format string, args ...any) {
 			problems = append(problems, fmt.Errorf("%s:1: %s", part.File, fmt.Sprintf(format, args...)))
 		}
-		if difference := mismatch(part, parts[:i]); difference != "" {
+		if difference := mismatch(part, standards); difference != "" {
 			refuse("%s", difference)
 		} else if other, repeated := files[part.Shard.String()]; repeated {
 			refuse("shard %s is repeated; %s is the same shard", part.Shard, other)
+		}
+		if i == 0 || merged.Kubernetes == "" && part.Kubernetes != "" {
+			standards = append(standards, part)
 		}
 		files[part.Shard.String()] = part.File
 		merged.Results = append(merged.Results, part.Results...)

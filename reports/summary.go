@@ -46,12 +46,12 @@ func KnownDefects(results []Result) []Defect { return defects(results, check.Kno
 func UnexpectedPasses(results []Result) []Defect { return defects(results, check.Pass) }
 
 func defects(results []Result, verdict check.Verdict) []Defect {
-	found := []Defect{}
+	found, seen := []Defect{}, map[Defect]bool{}
 	for _, result := range results {
 		for _, c := range result.Checks {
 			defect := Defect{result.Case(), cmp.Or(c.ID, c.Name), c.Defect}
-			if c.Verdict == verdict && c.Defect != "" && !slices.Contains(found, defect) {
-				found = append(found, defect)
+			if c.Verdict == verdict && c.Defect != "" && !seen[defect] {
+				found, seen[defect] = append(found, defect), true
 			}
 		}
 	}
