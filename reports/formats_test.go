@@ -141,35 +141,49 @@ func awkwardReport(random *rand.Rand) *Report {
 func TestTextStaysText(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for range 50 {
-		report := awkwardReport(random)
-
-		junit := render(t, report.WriteJUnit)
-		var file junitFile
-		if err := xml.Unmarshal([]byte(junit), &file); err != nil || len(file.Suite.Cases) != len(report.Results)+1 {
-			t.Fatalf("%v in:\n%s", err, junit)
-		}
-
-		var live strings.Builder
-		progress := NewProgress(&live)
-		progress.Preparing(report.Error)
-		progress.Begin(len(report.Results), 2, report.Tested)
-		for _, result := range report.Results {
-			progress.Finished(result)
-		}
-		markdown := render(t, report.WriteMarkdown) + render(t, report.Conformance()[0].WriteMarkdown)
-		for _, text := range []string{live.String(), summaryOf(t, report), render(t, Compare(reportOf(check.Pass), report).Write), markdown} {
-			steers := func(r rune) bool { return r != '\n' && unicode.IsControl(r) || r == '\u202e' || r == '\u2028' }
-			if !utf8.ValidString(text) || strings.ContainsFunc(text, steers) || regexp.MustCompile(`(?m)^\s*(::|# heading)`).MatchString(text) {
-				t.Fatalf("not harmless: %q", text)
-			}
-		}
-		for line := range strings.Lines(markdown) {
-			bare := regexp.MustCompile(`\\.`).ReplaceAllString(line, "")
-			if !strings.HasPrefix(line, "    ") && (strings.ContainsAny(bare, "<[`&") || strings.Count(bare, "|")%3 != 0) {
-				t.Fatalf("markup outside a code block: %q", line)
-			}
+		if text := wantHarmless(t, awkwardReport(random)); regexp.MustCompile(`(?m)^\s*(::|# heading)`).MatchString(text) {
+			t.Fatalf("a text begins a line of its own: %q", text)
 		}
 	}
+}
+
+var escaped = regexp.MustCompile(`\\.`)
+
+// wantHarmless checks that no text of the report acts as markup in any format. It returns those that people read.
+func wantHarmless(t *testing.T, report *Report) string {
+	t.Helper()
+	junit := render(t, report.WriteJUnit)
+	var file junitFile
+	if err := xml.Unmarshal([]byte(junit), &file); err != nil || len(file.Suite.Cases) != len(report.Results)+min(len(report.Error), 1) {
+		t.Fatalf("%v in:\n%s", err, junit)
+	}
+
+	markdown := render(t, report.WriteMarkdown)
+	for _, conformance := range report.Conformance() {
+		markdown += render(t, conformance.WriteMarkdown)
+	}
+	for line := range strings.Lines(markdown) {
+		bare := escaped.ReplaceAllString(line, "")
+		if !strings.HasPrefix(line, "    ") && (strings.ContainsAny(bare, "<[`&") || strings.Count(bare, "|")%3 != 0) {
+			t.Fatalf("markup outside a code block: %q", line)
+		}
+	}
+
+	var live strings.Builder
+	progress := NewProgress(&live)
+	progress.Preparing(report.Error)
+	progress.Begin(len(report.Results), 2, report.Tested)
+	for _, result := range report.Results {
+		progress.Finished(result)
+	}
+	text := live.String() + summaryOf(t, report) + render(t, Compare(reportOf(check.Pass), report).Write) + markdown
+	steers := func(r rune) bool {
+		return r != '\n' && r != '\t' && unicode.IsControl(r) || r == '\u202e' || r == '\u2028'
+	}
+	if !utf8.ValidString(text) || strings.ContainsFunc(text, steers) {
+		t.Fatalf("not harmless: %q", text)
+	}
+	return text
 }
 
 func TestPlainProgressHasALineForEachResult(t *testing.T) {

@@ -157,6 +157,10 @@ func ReadFile(path string) (*Report, error) {
 	if report.Version != FormatVersion {
 		return nil, fmt.Errorf("%s:1: not a drainlab report of format %d", path, FormatVersion)
 	}
+	// Go reads some time zones that it then refuses to write, which would fail a merge half-way.
+	if _, err := report.Started.MarshalText(); err != nil {
+		return nil, fmt.Errorf("%s:1: started is not a valid time", path)
+	}
 	for _, result := range report.Results {
 		if err := result.validate(); err != nil {
 			return nil, fmt.Errorf("%s:1: %s: %w", path, result.Title(), err)

@@ -123,6 +123,7 @@ func TestReadFile(t *testing.T) {
 		"{\n\"version\": 1,\n\"results\": [{": ":3: not a drainlab report",
 		"{\n\"results\": 5}":                  ":2: not a drainlab report",
 		`{"version": 2}`:                      ":1: not a drainlab report of format 1",
+		`{"version": 1, "started": "2026-01-01T00:00:00+24:00"}`:                  "not a valid time",
 		`{"version": 1, "results": [{"verdict": "fine"}]}`:                        `unknown verdict "fine"`,
 		`{"version": 1, "results": [{"verdict": "pass", "folder": "../x"}]}`:      "not the name of a folder",
 		`{"version": 1, "results": [{"verdict": "pass", "folder": "."}]}`:         "not the name of a folder",
