@@ -3,6 +3,7 @@ package reports
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -156,8 +157,27 @@ func footnotes(results []Result) []section {
 		}
 	}
 	return append(defectSections(KnownDefects(results), UnexpectedPasses(results)),
+		section{"Variables that never reached the handler, because drainlab passes on only settings that it knows", withheld(results)},
 		section{"Skipped", slices.Compact(skipped)},
 		section{"Run again alone, because the machine was too busy", starved})
+}
+
+// withheld gives each variable one line, since one that a chart sets is in every run.
+func withheld(results []Result) (items []string) {
+	runs := map[string][]string{}
+	for _, result := range results {
+		for _, name := range result.Withheld {
+			runs[name] = append(runs[name], result.Title())
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(runs)) {
+		item := name + ": in " + runs[name][0]
+		if others := len(runs[name]) - 1; others > 0 {
+			item += ", and " + words.Count(others, "more run")
+		}
+		items = append(items, item)
+	}
+	return items
 }
 
 func defectSections(known, unexpected []Defect) []section {

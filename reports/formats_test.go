@@ -83,6 +83,19 @@ func TestEverySummaryListsDefects(t *testing.T) {
 	}
 }
 
+func TestAPassSaysWhichVariablesItWentWithout(t *testing.T) {
+	report := reportOf(check.Pass, check.Pass, check.Pass)
+	report.Results[1].Withheld, report.Results[2].Withheld = []string{"TURBO"}, []string{"SLOW", "TURBO"}
+	for _, text := range []string{summaryOf(t, report), render(t, report.WriteMarkdown)} {
+		if !regexp.MustCompile(`never reached the handler.*\s+- SLOW: in c/imds\s+- TURBO: in b/imds, and 1 more run\n`).MatchString(text) {
+			t.Errorf("got:\n%s", text)
+		}
+	}
+	if text := render(t, report.WriteJUnit); strings.Count(text, "never reached the handler: TURBO") != 2 {
+		t.Errorf("got:\n%s", text)
+	}
+}
+
 func TestJUnitAgreesWithTheVerdicts(t *testing.T) {
 	for _, strict := range []bool{false, true} {
 		report := reportOf(Verdicts...)
@@ -130,7 +143,7 @@ func awkwardReport(random *rand.Rand) *Report {
 	for _, verdict := range Verdicts {
 		r := failure()
 		r.Verdict, r.Name, r.Message, r.File, r.Folder, r.StarvedFolder, r.Command = verdict, text(), text(), text(), text(), text(), text()
-		r.Excerpts[12] = []string{text()}
+		r.Excerpts[12], r.Withheld = []string{text()}, []string{text()}
 		c := &r.Checks[1]
 		c.Verdict, c.Name, c.Message, c.Expected, c.Defect, c.Evidence[0].Text = verdict, text(), text(), text(), text(), text()
 		report.Results = append(report.Results, r)

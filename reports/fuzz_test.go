@@ -17,6 +17,7 @@ func FuzzReadFile(f *testing.F) {
 	whole := reportOf(check.Pass, check.KnownDefect)
 	whole.Results = append(whole.Results, failure())
 	whole.Started, whole.Selection = time.Unix(100, 0).UTC(), Selection{"abc", 3, 1}
+	whole.Results[0].Withheld = []string{"TURBO"}
 	whole.Profiles = []Profile{{"core", map[string]string{"a/imds": "d1"}}}
 	random := rand.New(rand.NewPCG(1, 1))
 	repeated := timed(random, 1, 5, delayed(0))

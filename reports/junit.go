@@ -105,5 +105,8 @@ func checkList(result Result) string {
 		}
 		lines = append(lines, Harmless(line))
 	}
+	for _, name := range result.Withheld {
+		lines = append(lines, "never reached the handler: "+Harmless(name))
+	}
 	return strings.Join(lines, "\n")
 }

@@ -35,6 +35,8 @@ type Result struct {
 	Folder string `json:"folder,omitempty"`
 	// StarvedFolder holds a first attempt that the harness was too slow to judge.
 	StarvedFolder string `json:"starvedFolder,omitempty"`
+	// Withheld names the variables that the install sets and that drainlab kept from the handler.
+	Withheld []string `json:"withheld,omitempty"`
 	// ReadyAt is when the steps began, on the clock of the history and of the checks' evidence.
 	ReadyAt time.Duration  `json:"readyAt,omitempty"`
 	Checks  []check.Result `json:"checks"`

@@ -115,6 +115,9 @@ func (s session) run(t *testing.T, run suite.Run) reports.Result {
 		run.Alone = true
 		outcome = s.lab.Run(t.Context(), run)
 	}
+	for _, name := range outcome.Result.Withheld {
+		t.Log("never reached the handler: " + reports.Harmless(name))
+	}
 	if !tested {
 		// There is no cluster, and these assessments need none.
 		env.New().Test(t, checksOf(outcome.Result, s.Lab.Strict))

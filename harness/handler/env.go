@@ -49,11 +49,15 @@ type variable struct {
 	unknown string
 	// secret says that it comes straight from a Secret.
 	secret bool
+	// ofPod says that it comes straight from a field of the pod, so nobody chose its value.
+	ofPod bool
 }
 
 // variables follows Kubernetes: each sees those before it, and the last of a name wins.
 type variables struct {
-	byName    map[string]variable
+	byName map[string]variable
+	// used holds the names that a reference was expanded from.
+	used      map[string]bool
 	namespace string
 	expanded  int
 }
@@ -72,6 +76,10 @@ func (r *renderer) environment(given givenWorkload) environment {
 		switch {
 		case !known, s.kind == private && (v.unknown != "" || v.field != ""):
 			r.drop("variable %s", name)
+			// One that another variable took in has done its job.
+			if v.isSet() && !v.ofPod && !vars.used[name] {
+				r.withheld = append(r.withheld, name)
+			}
 		case s.kind == replaced:
 		case v.unknown != "":
 			r.problem(r.locateVariable(given, name), "%s comes from %s, which drainlab cannot read: give its value", name, v.unknown)
@@ -99,10 +107,11 @@ func (e environment) isOn(name string) bool {
 }
 
 func (r *renderer) variables(given givenWorkload) *variables {
-	vars := &variables{byName: map[string]variable{}, namespace: cmp.Or(given.Namespace, r.namespace)}
+	vars := &variables{byName: map[string]variable{}, used: map[string]bool{}, namespace: cmp.Or(given.Namespace, r.namespace)}
 	for _, from := range given.container.EnvFrom {
 		if from.SecretRef != nil {
 			r.drop("variables from Secret %s", from.SecretRef.Name)
+			r.withheld = append(r.withheld, "those of Secret "+from.SecretRef.Name)
 		}
 		if ref := from.ConfigMapRef; ref != nil {
 			data, ok := r.configMaps[ref.Name]
@@ -128,9 +137,9 @@ func (r *renderer) variables(given givenWorkload) *variables {
 func (r *renderer) valueFrom(from *corev1.EnvVarSource) (v variable, ok bool) {
 	switch {
 	case from.FieldRef != nil && slices.Contains([]string{nodeNameField, podNameField, namespaceField}, from.FieldRef.FieldPath):
-		return variable{field: from.FieldRef.FieldPath}, true
+		return variable{field: from.FieldRef.FieldPath, ofPod: true}, true
 	case from.FieldRef != nil:
-		return variable{unknown: "the pod's " + from.FieldRef.FieldPath}, true
+		return variable{unknown: "the pod's " + from.FieldRef.FieldPath, ofPod: true}, true
 	case from.SecretKeyRef != nil:
 		return variable{unknown: "Secret " + from.SecretKeyRef.Name, secret: true}, true
 	case from.ConfigMapKeyRef != nil:
@@ -163,6 +172,7 @@ func (vars *variables) expand(value string) variable {
 		case v.field != "":
 			return reference
 		}
+		vars.used[name] = true
 		vars.expanded += len(v.value)
 		return v.value
 	})

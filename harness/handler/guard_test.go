@@ -132,7 +132,7 @@ func TestHostileValues(t *testing.T) {
 				if dropped != "" && !slices.Contains(install.Dropped, dropped) {
 					t.Errorf("dropped %q, want %q", install.Dropped, dropped)
 				}
-				if text := fmt.Sprint(install.Settings(), install.Dropped); strings.Contains(text, evil) {
+				if text := fmt.Sprint(install.Settings(), install.Dropped, install.Withheld); strings.Contains(text, evil) {
 					t.Errorf("a report would show %s", text)
 				}
 			})

@@ -31,6 +31,8 @@ const (
 type Install struct {
 	// Dropped names the objects, fields and variables that were left out. It holds no values.
 	Dropped []string
+	// Withheld names the dropped variables that may have been meant as settings, for reports to warn of.
+	Withheld []string
 
 	version string
 	// support is what must exist before the workload: namespaces, accounts, roles and so on.
@@ -52,6 +54,7 @@ type renderer struct {
 	namespaces map[string]bool
 	named      map[string]bool
 	dropped    []string
+	withheld   []string
 	problems   scenario.Problems
 }
 
@@ -117,7 +120,7 @@ func (r *renderer) guard(documents []document) *Install {
 	install.workload.hasToken = wantsToken(given, account)
 	install.ownNode = given.Kind == deploymentKind && len(r.scenario.Handler.StartOn) == 0 && !choosesNodes(given.Spec.Template.Spec)
 	install.support = slices.Concat(r.missingNamespaces(), rbac, r.priorityClass(given), budgets)
-	install.Dropped = r.dropped
+	install.Dropped, install.Withheld = r.dropped, r.withheld
 	return install
 }
 

@@ -124,6 +124,25 @@ func TestFlagsAndConfigMapsBecomeVariables(t *testing.T) {
 	if want := []string{"variables from Secret keys", "variable NODE"}; !slices.Equal(install.Dropped, want) {
 		t.Errorf("dropped %q, want %q", install.Dropped, want)
 	}
+	if want := []string{"those of Secret keys"}; !slices.Equal(install.Withheld, want) {
+		t.Errorf("withheld %q, want %q", install.Withheld, want)
+	}
+}
+
+func TestOnlyVariablesMeantAsSettingsAreCalledWithheld(t *testing.T) {
+	for env, want := range map[string][]string{
+		"{name: TAINT_EFFECT, value: NoExecute}, {name: AWS_ENDPOINT, value: replaced}": nil,
+		"{name: TAINT_EFECT, value: NoExecute}, {name: HTTPS_PROXY, value: proxy}":      {"HTTPS_PROXY", "TAINT_EFECT"},
+		"{name: WEBHOOK_HEADERS, valueFrom: {secretKeyRef: {name: s, key: k}}}":         {"WEBHOOK_HEADERS"},
+		"{name: LEVEL, value: debug}, {name: LOG_LEVEL, value: $(LEVEL)}":               nil,
+		"{name: LOG_LEVEL, value: $(LATE)}, {name: LATE, value: debug}":                 {"LATE"},
+		"{name: EMPTY, value: ''}": nil,
+		"{name: SPOT_POD_IP, valueFrom: {fieldRef: {fieldPath: status.podIP}}}": nil,
+	} {
+		if got := render(t, imds, "values: {extraEnv: ["+env+"]}").Withheld; !slices.Equal(got, want) {
+			t.Errorf("%s: withheld %q, want %q", env, got, want)
+		}
+	}
 }
 
 func TestManifestsThatAreRefused(t *testing.T) {
