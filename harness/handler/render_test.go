@@ -177,6 +177,19 @@ func TestValuesMeanWhatTheyMeanToHelm(t *testing.T) {
 	}
 }
 
+func TestPlacementThatKubernetesTakesIsKept(t *testing.T) {
+	pod := podOf(render(t, queue, `values:
+  tolerations: [{operator: Exists}, {key: a, value: b, effect: NoExecute, tolerationSeconds: 5}]
+  resources: {limits: {cpu: 0.5, memory: 64Mi}}
+  topologySpreadConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: ScheduleAnyway, labelSelector: {}, matchLabelKeys: [a]}]
+  affinity:
+    nodeAffinity:
+      preferredDuringSchedulingIgnoredDuringExecution: [{weight: 1, preference: {matchExpressions: [{key: a, operator: In, values: [no label]}]}}]`).Objects(endpoints)).Spec
+	if len(pod.Tolerations) != 2 || len(pod.TopologySpreadConstraints) != 1 || pod.Affinity == nil || len(pod.Containers[0].Resources.Limits) != 2 {
+		t.Errorf("got %+v", pod)
+	}
+}
+
 func TestOwnNode(t *testing.T) {
 	const affinity = "values: {affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [%s]}]}}}}"
 	for text, want := range map[string]bool{
@@ -259,6 +272,13 @@ func TestProblemsPointAtTheirValue(t *testing.T) {
 		{imds, "extraEnv: [{name: WORKERS, value: 3}]", 3, "Kubernetes would refuse"},
 		{imds, "targetNodeOs: windows", 3, "exactly one Linux"},
 		{imds, `dnsPolicy: "a: b: c"`, 2, "daemonset.linux.yaml is not valid"},
+		{imds, "tolerations: [{key: a, operator: Exists, value: b}]", 3, "tolerations[0].operator"},
+		{imds, "tolerations: [{key: a}]\n  linuxTolerations: [{key: a, effect: Never}]", 4, "tolerations[0].effect"},
+		{imds, "daemonsetAffinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: []}}}", 3, "at least one node selector term"},
+		{queue, "affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 0}]}}", 3, "range 1-100"},
+		{queue, "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: a b}]}}", 3, "topologyKey"},
+		{queue, "topologySpreadConstraints: [{topologyKey: zone, whenUnsatisfiable: DoNotSchedule}]", 3, "maxSkew"},
+		{imds, "resources: {requests: {cpu: 2}, limits: {cpu: 1}}", 3, "cpu limit"},
 		{queue, "replicas: 5000", 3, "replicas is 5000"},
 		{queue, "priorityClassName: system-mine", 3, "Kubernetes would refuse"},
 		{queue, "extraEnv: [{name: CORDON_ONLY, valueFrom: {secretKeyRef: {name: s, key: k}}}]", 3, "comes from Secret s"},

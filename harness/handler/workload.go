@@ -21,12 +21,6 @@ const (
 	maxReplicas = 10
 )
 
-// Old charts and manifests use the beta labels.
-var (
-	osLabels   = []string{corev1.LabelOSStable, "beta.kubernetes.io/os"}
-	archLabels = []string{corev1.LabelArchStable, "beta.kubernetes.io/arch"}
-)
-
 // givenWorkload is a DaemonSet or a Deployment as it was rendered: not yet trusted.
 type givenWorkload struct {
 	metav1.TypeMeta   `json:",inline"`
@@ -113,6 +107,7 @@ func (r *renderer) workload(given givenWorkload) workload {
 		invalidName("serviceAccount", w.pod.Spec.ServiceAccountName, validation.ValidateServiceAccountName),
 		invalidName("container", given.container.Name, validation.NameIsDNSLabel),
 	))
+	r.checkPlacement(d, w.pod.Spec)
 	return w
 }
 
@@ -137,30 +132,6 @@ func (r *renderer) priorityClass(given givenWorkload) []runtime.Object {
 	r.refuse(given.document, errs)
 	// Its real value is unknown. 0 is the workloads' own, so that neither preempts the other.
 	return []runtime.Object{&schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: name}}}
-}
-
-// choosesNodes reports whether the pod asks more of a node than Linux.
-func choosesNodes(pod corev1.PodSpec) bool {
-	for key := range pod.NodeSelector {
-		if !slices.Contains(osLabels, key) {
-			return true
-		}
-	}
-	if pod.Affinity == nil || pod.Affinity.NodeAffinity == nil {
-		return false
-	}
-	affinity := pod.Affinity.NodeAffinity
-	required := affinity.RequiredDuringSchedulingIgnoredDuringExecution
-	return len(affinity.PreferredDuringSchedulingIgnoredDuringExecution) > 0 ||
-		required != nil && slices.ContainsFunc(required.NodeSelectorTerms, narrows)
-}
-
-// narrows is false for the term that charts up to 0.16.0 always write: Linux, on any architecture.
-func narrows(term corev1.NodeSelectorTerm) bool {
-	return len(term.MatchFields) > 0 || slices.ContainsFunc(term.MatchExpressions, func(e corev1.NodeSelectorRequirement) bool {
-		anyArch := slices.Contains(archLabels, e.Key) && slices.Contains(e.Values, "amd64") && slices.Contains(e.Values, "arm64")
-		return !anyArch && !slices.Contains(osLabels, e.Key)
-	})
 }
 
 // object is the DaemonSet or Deployment of the pod. Update strategies are left out: no run updates it.
