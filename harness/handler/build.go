@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"sync"
 
+	"github.com/gofrs/flock"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"helm.sh/helm/v3/pkg/chart"
 )
@@ -48,6 +50,10 @@ type code struct {
 	// key is the folder in the cache for what is made from it.
 	key     string
 	compile func(ctx context.Context, goos, program string) error
+
+	mu sync.Mutex
+	// inUse is the lock that reserve took. It goes with the process, or once nothing refers to the Build.
+	inUse *flock.Flock
 }
 
 // InputError means that the Source is at fault. Any other error is a failure of the harness or its machine.

@@ -60,7 +60,7 @@ func getCheckout(dir string) (*Build, error) {
 		Source: dir,
 		Digest: fmt.Sprintf("sha256:%x", digest.Sum(nil)),
 		chart:  own,
-		code:   &code{"handler/checkouts/" + codeHash, compileCheckout},
+		code:   &code{key: checkoutsKey + "/" + codeHash, compile: compileCheckout},
 	}, nil
 }
 

@@ -35,6 +35,7 @@ func (b *Build) Image(ctx context.Context) (v1.Image, error) {
 	if b.code == nil {
 		return b.image, nil
 	}
+	b.code.reserve(ctx)
 	return cachedImage(ctx, b.code.key+"/image-"+runtime.GOARCH, func(scratch string) (v1.Image, error) {
 		b.progress("building the image of handler " + b.Version + " (once; this can take minutes)")
 		program := filepath.Join(scratch, programName)

@@ -21,10 +21,12 @@ const (
 
 // Program returns the handler as an executable for this machine, compiling it on first use. It reads
 // its service account from var/run/secrets/kubernetes.io/serviceaccount under its working folder.
+// The file is sure to stay only while the caller keeps the Build.
 func (b *Build) Program(ctx context.Context) (string, error) {
 	if b.code == nil {
 		return "", badInput("%s is a container image, which only kind can run: pass --cluster kind", b.Source)
 	}
+	b.code.reserve(ctx)
 	key := fmt.Sprintf("%s/program-%s-%s", b.code.key, runtime.GOOS, runtime.GOARCH)
 	dir, err := gobuild.Cached(ctx, key, func(out string) error {
 		b.progress("building handler " + b.Version + " (once; this can take minutes)")

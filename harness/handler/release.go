@@ -73,7 +73,7 @@ func getRelease(ctx context.Context, version string, progress func(string)) (*Bu
 		}
 		return compile(ctx, module.Dir, goos, program)
 	}
-	return &Build{Source: modulePath + "@" + release, Digest: string(sum), chart: own, code: &code{key, compileRelease}}, nil
+	return &Build{Source: modulePath + "@" + release, Digest: string(sum), chart: own, code: &code{key: key, compile: compileRelease}}, nil
 }
 
 // saveRelease keeps all that a warm Get needs.
