@@ -10,11 +10,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/drainlab/drainlab/harness/cluster"
+	"github.com/drainlab/drainlab/harness/fleet/nodepool"
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/harness/scenario"
 )
@@ -36,8 +36,9 @@ type Placer struct {
 	mu sync.Mutex
 	// remaining holds, for each workload, the places of its first pods that are still to be given out.
 	remaining map[string][]selector
-	opened    map[types.UID]bool
-	slots     chan struct{}
+	// opened holds the pods whose gate is being removed.
+	opened map[types.UID]bool
+	slots  chan struct{}
 }
 
 // NewPlacer prepares the places of the workloads, and of so many handler pods.
@@ -75,9 +76,11 @@ func places(s *scenario.Scenario, names []string, pods int) []selector {
 }
 
 func isPool(s *scenario.Scenario, name string) bool {
-	return s.Karpenter != nil && slices.ContainsFunc(s.Karpenter.Resources, func(object scenario.Object) bool {
-		return (&unstructured.Unstructured{Object: object}).GetName() == name
-	})
+	if s.Karpenter == nil {
+		return false
+	}
+	resources, _ := nodepool.Read(s, "karpenter.resources", s.Karpenter.Resources) // Validation has reported any problems.
+	return slices.ContainsFunc(resources.Pools, func(pool nodepool.Pool) bool { return pool.Name == name })
 }
 
 // Seeded says that the workload's first pods have their places, so that later ones get none.
@@ -91,7 +94,11 @@ func (p *Placer) Seeded(workload string) {
 func (p *Placer) Saw(ctx context.Context, pod *corev1.Pod, failed func(error)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if !slices.Contains(pod.Spec.SchedulingGates, gate) || p.opened[pod.UID] {
+	if !slices.Contains(pod.Spec.SchedulingGates, gate) {
+		delete(p.opened, pod.UID) // A watch never goes back to an earlier state.
+		return
+	}
+	if p.opened[pod.UID] {
 		return
 	}
 	p.opened[pod.UID] = true
