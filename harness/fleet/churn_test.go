@@ -2,11 +2,13 @@ package fleet
 
 import (
 	"math"
+	"runtime"
 	"slices"
 	"testing"
 	"time"
 
 	"github.com/drainlab/drainlab/harness/history"
+	"github.com/drainlab/drainlab/mocks/cloud"
 )
 
 const churning = `
@@ -46,6 +48,34 @@ func TestSeedDecidesChurnWhateverTheSpeed(t *testing.T) {
 		}
 		previous = quick
 	}
+}
+
+func TestLongChurnLeavesOneGoroutineForEachLiveMachine(t *testing.T) {
+	s := parse(t, `
+nodeGroups:
+  - {name: a, count: 5, gracefulShutdown: true, terminateHook: {timeout: 30s}}
+  - {name: b, count: 5, capacityRebalance: true, launchHook: {timeout: 30s, defaultResult: CONTINUE}}
+  - {name: c, count: 5, type: managed}
+churn: {groups: [a, b, c], launchEvery: 10s, removeEvery: 15s, interruptEvery: 5s, deadline: 15s, rebalanceNewAfter: 2m}
+steps: [{wait: 1s}]
+`)
+	simulate(t, Config{Scenario: s, Seed: 1}, time.Second, func(w *world) {
+		others := func() int {
+			time.Sleep(time.Hour + time.Second/2)
+			live := slices.DeleteFunc(w.config.Cloud.Instances(), func(i cloud.Instance) bool { return i.State != cloud.Running })
+			return runtime.NumGoroutine() - len(live)
+		}
+		before := others()
+		stop := w.StartChurn()
+		time.Sleep(20 * time.Minute)
+		stop()
+		// The runtime starts a few of its own.
+		const slack = 5
+		if after, ended := others(), len(w.events(history.PoweredOff)); after > before+slack || ended < 200 {
+			t.Errorf("after %d machines ended, there are %d other goroutines, up from %d", ended, after, before)
+		}
+		w.wantCount(0, history.HarnessError)
+	})
 }
 
 func TestChurnKeepsItsStatedRates(t *testing.T) {

@@ -123,6 +123,9 @@ func (f *Fleet) runFargate() error {
 			if hosted && (seen.gone || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed) {
 				release[pod.UID]()
 			}
+			if seen.gone {
+				delete(release, pod.UID)
+			}
 			if profile := profileFor(f.config.Scenario, pod.Namespace); !hosted && !seen.gone && profile != nil && f.suitsFargate(*profile, pod) {
 				over := make(chan struct{})
 				release[pod.UID] = sync.OnceFunc(func() { close(over) })
