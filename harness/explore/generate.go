@@ -29,8 +29,8 @@ type cue struct {
 	step scenario.Step
 }
 
-// Generate writes the scenario with that number in a seed's endless series. It has one mode.
-func Generate(seed uint64, number int) (*scenario.Scenario, error) {
+// generate writes the scenario with that number in a seed's endless series. It has one mode.
+func generate(seed uint64, number int) (*scenario.Scenario, error) {
 	s := scenario.Default[scenario.Scenario]()
 	s.Version, s.Name, s.Timeout = scenario.FormatVersion, fmt.Sprintf("explore-%d-%d", seed, number), timeout
 	s.Expect = []scenario.Check{{NoticesHandled: &scenario.NoticesHandled{}}}

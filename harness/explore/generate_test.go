@@ -9,9 +9,9 @@ import (
 	"github.com/drainlab/drainlab/harness/scenario"
 )
 
-func generate(t *testing.T, seed uint64, number int) *scenario.Scenario {
+func mustGenerate(t *testing.T, seed uint64, number int) *scenario.Scenario {
 	t.Helper()
-	s, err := Generate(seed, number)
+	s, err := generate(seed, number)
 	if err != nil {
 		t.Fatalf("seed %d, number %d: %v", seed, number, err)
 	}
@@ -25,7 +25,7 @@ func TestEveryScenarioIsValidAndRenders(t *testing.T) {
 	}
 	for seed := range uint64(20) {
 		for number := range 20 {
-			s := generate(t, seed, number)
+			s := mustGenerate(t, seed, number)
 			err := fleet.Validate(s).Err()
 			if err == nil && seed < 5 {
 				_, err = handler.Render(build, s, s.Handler.Mode[0])
@@ -39,7 +39,7 @@ func TestEveryScenarioIsValidAndRenders(t *testing.T) {
 
 func TestASeedAndANumberDecideTheScenario(t *testing.T) {
 	body := func(seed uint64, number int) []byte {
-		s := generate(t, seed, number)
+		s := mustGenerate(t, seed, number)
 		s.Name = "same"
 		return scenario.Marshal(s)
 	}
@@ -54,7 +54,7 @@ func TestASeedAndANumberDecideTheScenario(t *testing.T) {
 func TestAShortSearchCoversTheVocabulary(t *testing.T) {
 	seen := map[string]bool{}
 	for number := range 200 {
-		s := generate(t, 1, number)
+		s := mustGenerate(t, 1, number)
 		seen["churn"] = seen["churn"] || s.Churn != nil
 		for _, step := range s.Steps {
 			seen[step.Verb()] = true

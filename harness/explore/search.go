@@ -51,7 +51,7 @@ func (s *session) search(ctx context.Context, job Job) error {
 	for range s.parallel {
 		group.Go(func() error {
 			for searching.Err() == nil {
-				generated, err := Generate(job.Seed, int(numbers.Add(1)))
+				generated, err := generate(job.Seed, int(numbers.Add(1)))
 				if err != nil {
 					return fmt.Errorf("a generated scenario is not valid: %w", err)
 				}

@@ -29,7 +29,7 @@ func taintedHook(s *scenario.Scenario) (node string) {
 func TestShrinkingLeavesOnlyWhatTheFailureNeeds(t *testing.T) {
 	shrunk := 0
 	for number := 0; shrunk < 6; number++ {
-		s := generate(t, 3, number)
+		s := mustGenerate(t, 3, number)
 		node := taintedHook(s)
 		if node == "" {
 			continue
@@ -49,7 +49,7 @@ func TestShrinkingLeavesOnlyWhatTheFailureNeeds(t *testing.T) {
 
 func TestAStarvedCandidateGetsAnotherTurn(t *testing.T) {
 	var runs atomic.Int64
-	best, _ := shrink(t.Context(), generate(t, 1, 1), failureOn(""), 1, func(context.Context, *scenario.Scenario) (bool, bool) {
+	best, _ := shrink(t.Context(), mustGenerate(t, 1, 1), failureOn(""), 1, func(context.Context, *scenario.Scenario) (bool, bool) {
 		judged := runs.Add(1) > 100
 		return judged, judged
 	})
@@ -59,7 +59,7 @@ func TestAStarvedCandidateGetsAnotherTurn(t *testing.T) {
 }
 
 func TestShrinkingKeepsItsBestWhenTimeIsUp(t *testing.T) {
-	s := generate(t, 1, 1)
+	s := mustGenerate(t, 1, 1)
 	ctx, stop := context.WithCancel(t.Context())
 	best, finished := shrink(ctx, s, failureOn("spot-0"), 4, func(context.Context, *scenario.Scenario) (bool, bool) {
 		stop()
