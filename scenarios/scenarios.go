@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/drainlab/drainlab/harness/scenario"
+	"github.com/drainlab/drainlab/internal/yamlfile"
 )
 
 //go:embed */*.yaml
@@ -44,5 +45,5 @@ func problemsIn(file string, err error) scenario.Problems {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		file, err = pathErr.Path, pathErr.Err
 	}
-	return scenario.Problems{{File: file, Message: err.Error()}}
+	return scenario.Problems{yamlfile.AtStart(file, "%v", err)}
 }

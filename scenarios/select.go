@@ -12,6 +12,7 @@ import (
 
 	"github.com/drainlab/drainlab/harness/scenario"
 	"github.com/drainlab/drainlab/internal/suggest"
+	"github.com/drainlab/drainlab/internal/yamlfile"
 )
 
 // Selection says which scenarios are wanted. An empty one means the core profile.
@@ -86,6 +87,7 @@ type loader struct {
 	seen     map[string]bool
 }
 
+// report is for flags, which have no line.
 func (l *loader) report(subject, message string) {
 	l.problems = append(l.problems, scenario.Problem{File: subject, Message: message})
 }
@@ -151,7 +153,7 @@ func (l *loader) addArg(arg string) {
 	case !errors.Is(err, fs.ErrNotExist):
 		l.problems = append(l.problems, problemsIn(arg, err)...)
 	case !l.addEmbedded(func(file string) bool { return slices.Contains(namesOf(file), arg) }):
-		l.report(arg, "no such file, folder, built-in scenario or topic"+hintFor(arg))
+		l.problems = append(l.problems, yamlfile.AtStart(arg, "no such file, folder, built-in scenario or topic%s", hintFor(arg)))
 	}
 }
 
@@ -191,7 +193,7 @@ func (l *loader) addFolder(folder string) {
 	case err != nil:
 		l.problems = append(l.problems, problemsIn(folder, err)...)
 	case len(files) == 0:
-		l.report(folder, "this folder holds no .yaml or .yml file")
+		l.problems = append(l.problems, yamlfile.AtStart(folder, "this folder holds no .yaml or .yml file"))
 	}
 	for _, file := range files {
 		l.addFile(file)

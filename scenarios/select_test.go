@@ -109,8 +109,9 @@ func TestSelectRefuses(t *testing.T) {
 		want      []string
 	}{
 		{Selection{Args: []string{"twins"}}, []string{`twins/b.yaml:2:7: the name "a" is already taken by twins/a.yaml`}},
-		{Selection{Args: []string{"bad", "absent"}}, []string{"absent: no such file", "bad/a.yaml:2:7: ", "bad/b.yaml:1:1: the file is empty"}},
-		{Selection{Args: []string{"empty"}}, []string{"empty: this folder holds no .yaml or .yml file"}},
+		{Selection{Args: []string{"bad", "absent"}}, []string{"absent:1:1: no such file", "bad/a.yaml:2:7: ", "bad/b.yaml:1:1: the file is empty"}},
+		{Selection{Args: []string{"empty"}}, []string{"empty:1:1: this folder holds no .yaml or .yml file"}},
+		{Selection{Args: []string{"bad/a.yaml/b.yaml"}}, []string{"bad/a.yaml/b.yaml:1:1: not a directory"}},
 		{Selection{Args: []string{"spot-drains-only-it-node"}}, []string{`did you mean "` + example + `"?`}},
 		{Selection{Args: []string{"twins/a.yml"}}, []string{`did you mean "twins/a.yaml"?`}},
 		{Selection{Args: []string{"core"}}, []string{"write --profile core"}},

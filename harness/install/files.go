@@ -103,7 +103,7 @@ func (r *reading) openFolder(folder string) {
 		}
 		return
 	}
-	r.problem(Place{File: folder}, "the folder holds no YAML or JSON file; "+passInstead)
+	r.problem(Place{File: folder, Line: 1}, "the folder holds no YAML or JSON file; "+passInstead)
 }
 
 func isFile(path string) bool {

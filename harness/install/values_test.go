@@ -184,3 +184,12 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatCannotBeOpenedHasALineToo(t *testing.T) {
+	folder := t.TempDir()
+	for _, path := range []string{folder, filepath.Join(folder, "absent.yaml")} {
+		if _, err := install.Read(install.Input{Paths: []string{path}}); err == nil || !strings.HasPrefix(err.Error(), path+":1:1: ") {
+			t.Errorf("%s gives %v", path, err)
+		}
+	}
+}

@@ -5,7 +5,6 @@ package yamlfile
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -49,7 +48,7 @@ func Read(path string, maxBytes int) (*File, error) {
 		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 			err = pathErr.Err
 		}
-		return nil, Problems{{File: path, Message: err.Error()}}
+		return nil, Problems{AtStart(path, "%v", err)}
 	}
 	return Parse(path, text, maxBytes)
 }
@@ -68,11 +67,11 @@ var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 // Parse parses text, which may hold at most maxBytes. Problems call the file by name.
 func Parse(name string, text []byte, maxBytes int) (*File, error) {
 	if len(text) > maxBytes {
-		return nil, Problems{{File: name, Line: 1, Column: 1, Message: fmt.Sprintf("the file is larger than the limit of %d KiB", maxBytes>>10)}}
+		return nil, Problems{AtStart(name, "the file is larger than the limit of %d KiB", maxBytes>>10)}
 	}
 	decoded, err := io.ReadAll(utf8text.NewReader(bytes.NewReader(text)))
 	if err != nil {
-		return nil, Problems{{File: name, Line: 1, Column: 1, Message: err.Error()}}
+		return nil, Problems{AtStart(name, "%v", err)}
 	}
 	f := &File{Name: name, Text: []byte(lineEnds.Replace(string(decoded)))}
 	f.lines = sync.OnceValue(func() (lines [][]rune) {

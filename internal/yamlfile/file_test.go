@@ -37,28 +37,30 @@ func agreeWithHelm(t *testing.T, text string) {
 	}
 }
 
+var helmSamples = []string{
+	"[yes, No, on, OFF, y, n, true, tRue, 'yes', ~, null, Null, '', \"null\"]",
+	"[1, -1, +1, 010, 0o17, 08, 0x1F, 0b11, 1_000, 1.10, .5, 1., 1e3, 1.2.3, 1:30, 2024-01-02, 5s, 50%, 12345678901234567890]",
+	"{on: a, 1: b, 1.5: c, 'no': d}",
+	"[!!str 1, !!int '2', !!float 3, !Ref name, !Ref 4, !!null , !!str true]",
+	"a: !Sub\n  - b\nc: !!null\nd: 1\n",
+	"{tag:Name: web, roles: [arn:aws:iam::1:role/x], url: http://a:80/b}",
+	`{"a":1,"b":{"c":[true,null,"x:y\u00e9"]}}`,
+	"{\n\t\"a\": [\n\t\t1\n\t]\n}\n",
+	"a:\tb\t# comment\nc: 1\n",
+	"a:\n-\nb: 1\n",
+	"a:\n- b:\n-\n- - \n  - c\nd:\n",
+	"a: &x\nb: *x\nc: &y",
+	"a: {b: , c: 1, }\nd: [e: , f: 1]\n",
+	"a: |\n  one\n  \ttwo: # three\n\nb: >-\n  one\n  two\nc: |-\n  end",
+	"a: one\n  two\nb: 'it''s'\n",
+	"%YAML 1.1\n---\na: 1\n...\n",
+	"a: &a {x: 1, y: 1}\nb: &b {y: 2, z: 2}\nc: {<<: [*a, *b], x: 3}\nd:\n  <<: *a\n  x:\n",
+	"a: &a {x: 1}\nb:\n  x: 2\n  <<: *a\n",
+	"a: &a 1\nb: &a 2\nc: *a\n&k d: 3\ne: *k\n'<<': 4\n",
+}
+
 func TestValuesAreHelms(t *testing.T) {
-	for _, text := range []string{
-		"[yes, No, on, OFF, y, n, true, tRue, 'yes', ~, null, Null, '', \"null\"]",
-		"[1, -1, +1, 010, 0o17, 08, 0x1F, 0b11, 1_000, 1.10, .5, 1., 1e3, 1.2.3, 1:30, 2024-01-02, 5s, 50%, 12345678901234567890]",
-		"{on: a, 1: b, 1.5: c, 'no': d}",
-		"[!!str 1, !!int '2', !!float 3, !Ref name, !Ref 4, !!null , !!str true]",
-		"a: !Sub\n  - b\nc: !!null\nd: 1\n",
-		"{tag:Name: web, roles: [arn:aws:iam::1:role/x], url: http://a:80/b}",
-		`{"a":1,"b":{"c":[true,null,"x:y\u00e9"]}}`,
-		"{\n\t\"a\": [\n\t\t1\n\t]\n}\n",
-		"a:\tb\t# comment\nc: 1\n",
-		"a:\n-\nb: 1\n",
-		"a:\n- b:\n-\n- - \n  - c\nd:\n",
-		"a: &x\nb: *x\nc: &y",
-		"a: {b: , c: 1, }\nd: [e: , f: 1]\n",
-		"a: |\n  one\n  \ttwo: # three\n\nb: >-\n  one\n  two\nc: |-\n  end",
-		"a: one\n  two\nb: 'it''s'\n",
-		"%YAML 1.1\n---\na: 1\n...\n",
-		"a: &a {x: 1, y: 1}\nb: &b {y: 2, z: 2}\nc: {<<: [*a, *b], x: 3}\nd:\n  <<: *a\n  x:\n",
-		"a: &a {x: 1}\nb:\n  x: 2\n  <<: *a\n",
-		"a: &a 1\nb: &a 2\nc: *a\n&k d: 3\ne: *k\n'<<': 4\n",
-	} {
+	for _, text := range helmSamples {
 		agreeWithHelm(t, text)
 	}
 }
@@ -214,7 +216,7 @@ func TestExcerptsAreShortAndHarmless(t *testing.T) {
 
 func TestRead(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "f.yaml")
-	if _, err := Read(path, 1024); err == nil || err.Error() != path+": no such file or directory" {
+	if _, err := Read(path, 1024); err == nil || err.Error() != path+":1:1: no such file or directory" {
 		t.Errorf("absent: got %v", err)
 	}
 	if err := os.WriteFile(path, []byte("a: "+strings.Repeat("b", 2045)), 0o644); err != nil {

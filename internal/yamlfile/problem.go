@@ -11,7 +11,7 @@ import (
 // Problem is one thing wrong with a file.
 type Problem struct {
 	File string
-	// Line and Column count from 1. They are 0 if the file could not be opened.
+	// Line and Column count from 1. They are 0 if File names something else, such as a flag.
 	Line, Column int
 	Message      string
 	// Excerpt is the source line, and under it a line that points at the column.
@@ -55,6 +55,12 @@ func (ps Problems) Err() error {
 	return Problems(slices.Compact(slices.SortedFunc(slices.Values(ps), func(a, b Problem) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line, a.Column-b.Column, cmp.Compare(a.Message, b.Message))
 	})))
+}
+
+// AtStart describes something wrong with a whole file or folder. It has a line all the same, so that
+// editors and scripts can read every problem alike.
+func AtStart(name, format string, args ...any) Problem {
+	return Problem{File: name, Line: 1, Column: 1, Message: fmt.Sprintf(format, args...)}
 }
 
 // Problem describes something wrong at a place in the file.
