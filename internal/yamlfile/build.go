@@ -44,6 +44,7 @@ func (b *builder) build(syntax ast.Node) *Node {
 		}
 	case *ast.LiteralNode:
 		n.setScalar(syntax.Value.Value, true)
+		n.Literal = tk.Type == token.LiteralType
 	default:
 		n.setScalar(tk.Value, tk.Type == token.SingleQuoteType || tk.Type == token.DoubleQuoteType)
 	}
@@ -90,7 +91,7 @@ func (b *builder) alias(at *Node, name string) *Node {
 		b.report(at, "aliases repeat more than the limit of %d KiB", MaxAliasBytes>>10)
 	}
 	shared := *target
-	shared.Line, shared.Column = at.Line, at.Column
+	shared.Line, shared.Column, shared.Literal = at.Line, at.Column, false
 	return &shared
 }
 

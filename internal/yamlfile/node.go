@@ -30,6 +30,8 @@ type Node struct {
 	Text string
 	// Quoted marks a scalar that is text whatever it looks like.
 	Quoted bool
+	// Literal marks a | block, whose lines are the file's own, from the one after Line.
+	Literal bool
 	// Tag is an explicit tag, such as !!str or !Ref.
 	Tag    string
 	Items  []*Node

@@ -19,6 +19,8 @@ type outline struct {
 	open   []collection
 	// awaiting is the dash or colon whose value has not begun.
 	awaiting *token.Token
+	// properties counts the tags and anchors in a row, each of which the parser nests in the one before.
+	properties int
 }
 
 // collection is a list or mapping that has not ended.
@@ -78,8 +80,8 @@ func (o *outline) step(tk *token.Token) (*token.Token, string) {
 	if o.awaiting != nil && o.endsEntry(tk) {
 		o.supplyNull()
 	}
-	if tk.Type != token.AnchorType && tk.Type != token.TagType {
-		o.awaiting = nil
+	if o.properties++; tk.Type != token.AnchorType && tk.Type != token.TagType {
+		o.awaiting, o.properties = nil, 0
 	}
 	switch {
 	case tk.Type == token.SequenceStartType || tk.Type == token.MappingStartType:
@@ -98,6 +100,8 @@ func (o *outline) step(tk *token.Token) (*token.Token, string) {
 	switch top := o.top(); {
 	case len(o.open)-1 > MaxDepth:
 		return tk, fmt.Sprintf(tooDeep, MaxDepth)
+	case o.properties > MaxDepth:
+		return tk, "a value takes one tag and one anchor; text that begins with ! or & needs quotes"
 	case top.keys > MaxKeys && !top.list:
 		return o.previous(), fmt.Sprintf("this mapping has more than the limit of %d keys", MaxKeys)
 	case top.pathBytes > MaxPathBytes:
