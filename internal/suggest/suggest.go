@@ -8,7 +8,11 @@ import (
 
 // Closest returns the choice nearest to word, or "" if none is near. Case, dashes and underscores do not count.
 func Closest(word string, choices []string) string {
+	const longest = 100 // Comparing two words takes the product of their lengths.
 	typed := fold(word)
+	if len(typed) > longest {
+		return ""
+	}
 	best, least := "", min(3, max(1, len(typed)/3))+1
 	for _, choice := range choices {
 		meant := fold(choice)

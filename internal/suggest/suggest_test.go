@@ -1,6 +1,9 @@
 package suggest
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestHint(t *testing.T) {
 	choices := []string{"node", "nodes", "within", "on-demand", "spotInterruption", "gracePeriod", "as"}
@@ -22,5 +25,12 @@ func TestHint(t *testing.T) {
 	}
 	if got := Hint("x", nil); got != "" {
 		t.Errorf("with no choices, got %q", got)
+	}
+}
+
+func TestAPageOfTextIsNotAMisspelling(t *testing.T) {
+	page := strings.Repeat("a", 5000)
+	if got := Closest(page+"b", []string{page + "c"}); got != "" {
+		t.Errorf("got %.20q", got)
 	}
 }
