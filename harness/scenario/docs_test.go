@@ -50,8 +50,8 @@ func referencePage(t *testing.T) []byte {
 		"Limits": [][2]any{
 			{"Size of a file", fmt.Sprint(MaxFileBytes>>20, " MiB")},
 			{"Files in `karpenter.files`", MaxIncludedFiles},
-			{"Nesting of lists and mappings", MaxDepth},
-			{"Text that aliases repeat", fmt.Sprint(MaxAliasBytes>>20, " MiB")},
+			{"Nesting of lists and mappings", yamlfile.MaxDepth},
+			{"Text that aliases repeat", fmt.Sprint(yamlfile.MaxAliasBytes>>20, " MiB")},
 			{"Keys in one mapping", yamlfile.MaxKeys},
 			{"Bytes in the keys that lead to a value", yamlfile.MaxPathBytes},
 			{"Blank lines in a row, and tabs or `<<` on one line", yamlfile.MaxRun},

@@ -7,16 +7,12 @@ import (
 	"github.com/drainlab/drainlab/internal/yamlfile"
 )
 
-// The limits on a scenario.
+// The limits on a scenario, beside yamlfile's on any file.
 const (
 	// MaxFileBytes is the size of the file, and of each file that it names.
 	MaxFileBytes = 1 << 20
 	// MaxIncludedFiles is how many files karpenter may name.
 	MaxIncludedFiles = 32
-	// MaxDepth is how deep lists and mappings may nest.
-	MaxDepth = yamlfile.MaxDepth
-	// MaxAliasBytes is how much text a file's aliases may repeat.
-	MaxAliasBytes = yamlfile.MaxAliasBytes
 	// MaxNodes counts the nodes at the start and those that steps add.
 	MaxNodes = 5000
 	// MaxPods counts every workload at its largest.

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"maps"
 	"net/url"
 	"slices"
 
@@ -22,6 +23,10 @@ type validator struct {
 	laterPicks map[string]bool
 	// checkIDs holds the ids so far.
 	checkIDs map[string]bool
+	// poolNames and stepVerbs hold those that the file has.
+	poolNames, stepVerbs map[string]bool
+	// uncounted is set once the groups' most no longer bounds their nodes.
+	uncounted bool
 }
 
 // validate goes through the scenario in the order in which it runs, so that nothing can be named before it exists.
@@ -30,10 +35,12 @@ func validate(s *Scenario, r *reader) {
 		reader: r, s: s,
 		groups: map[string]*group{}, workloads: map[string]*Workload{},
 		picks: map[string]choice{}, laterPicks: map[string]bool{}, checkIDs: map[string]bool{},
+		poolNames: map[string]bool{}, stepVerbs: map[string]bool{},
 	}
 	v.groupsKnown = v.namesKnown("nodeGroups", len(s.NodeGroups)) && v.isIntact("karpenter")
 	v.workloadsKnown = v.namesKnown("workloads", len(s.Workloads))
 	for _, step := range s.Steps {
+		v.stepVerbs[step.Verb()] = true
 		if target := step.Target(); target != nil {
 			v.laterPicks[target.As] = true
 		}
@@ -59,8 +66,9 @@ func validate(s *Scenario, r *reader) {
 	for i, check := range s.Expect {
 		v.check(item("expect", i), check)
 	}
+	checks := s.checksByName()
 	for i, defect := range s.KnownDefects {
-		v.knownDefect(item("knownDefects", i), defect)
+		v.knownDefect(item("knownDefects", i), defect, checks)
 	}
 	v.size()
 }
@@ -100,6 +108,21 @@ func (v *validator) among(path, what, word string, choices []string) {
 		v.fail(path, "unknown %s %q%s", what, word, suggest.Hint(word, choices))
 	}
 }
+
+// amongKeys checks that a word is one of the names that the file itself gives, or one of the others.
+func amongKeys[T any](v *validator, path, what, word string, names map[string]T, others ...string) {
+	if _, known := names[word]; known || word == "" || slices.Contains(others, word) {
+		return
+	}
+	var choices []string
+	if v.givesHints() {
+		choices = append(slices.Sorted(maps.Keys(names)), others...)
+	}
+	v.among(path, what, word, choices)
+}
+
+// givesHints is false once there are more problems than anyone reads, since a hint goes through every name in the file.
+func (v *validator) givesHints() bool { return len(v.problems) < 100 }
 
 // distinct reports each entry of a list that repeats an earlier one.
 func distinct[T ~string](v *validator, path string, entries []T) {

@@ -75,17 +75,25 @@ func (v *validator) happens(path string, h *Happens) {
 	}
 }
 
-func (v *validator) knownDefect(path string, d KnownDefect) {
-	v.mode(child(path, "mode"), d.Mode)
-	v.spelling(child(path, "fixedIn"), d.FixedIn, release)
-	names := StandingRules()
-	var named []Check
-	for _, c := range v.s.Checks() {
-		names = append(names, c.Verb(), c.ID)
-		if d.Check != "" && (d.Check == c.ID || d.Check == c.Verb()) {
-			named = append(named, c)
+// checksByName holds what a known defect can name: each verb and id with its checks, and the standing rules with none.
+func (s *Scenario) checksByName() map[string][]Check {
+	byName := map[string][]Check{}
+	for _, rule := range StandingRules() {
+		byName[rule] = nil
+	}
+	for _, c := range s.Checks() {
+		for _, name := range slices.Compact([]string{c.Verb(), c.ID}) {
+			byName[name] = append(byName[name], c)
 		}
 	}
+	delete(byName, "")
+	return byName
+}
+
+func (v *validator) knownDefect(path string, d KnownDefect, checks map[string][]Check) {
+	v.mode(child(path, "mode"), d.Mode)
+	v.spelling(child(path, "fixedIn"), d.FixedIn, release)
+	named := checks[d.Check]
 	switch at := child(path, "check"); {
 	case slices.Contains(v.s.Waive, d.Check):
 		v.fail(at, "%s is waived, so it cannot fail", d.Check)
@@ -94,7 +102,6 @@ func (v *validator) knownDefect(path string, d KnownDefect) {
 	case len(named) == 1 && d.Mode != "" && named[0].Mode != "" && d.Mode != named[0].Mode:
 		v.fail(child(path, "mode"), "that check applies in %s mode only", named[0].Mode)
 	case v.isIntact("expect") && v.isIntact("steps"):
-		slices.Sort(names)
-		v.among(at, "check", d.Check, slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" }))
+		amongKeys(v, at, "check", d.Check, checks)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/drainlab/drainlab/harness/history"
+	"github.com/drainlab/drainlab/internal/words"
 )
 
 // pattern refuses what no event could match, since a `never` of it would always pass. p may be nil.
@@ -31,20 +32,21 @@ func (v *validator) pattern(path string, p *Pattern) {
 	if p.Event == history.Poll || p.Event == history.Call || p.Event == history.Fault {
 		v.aboutNoNode(path, p.Name)
 	}
-	words := v.vocabularyOf(p)
-	if words.names != nil {
-		v.among(child(path, "name"), string(p.Event)+" name", p.Name, words.names)
+	v.ownWords(path, p)
+	fixed := vocabularyOf(p.Event)
+	if fixed.names != nil {
+		v.among(child(path, "name"), string(p.Event)+" name", p.Name, fixed.names)
 	}
-	if words.values != nil {
-		v.among(child(path, "value"), string(p.Event)+" value", p.Value, words.values)
+	if fixed.values != nil {
+		v.among(child(path, "value"), string(p.Event)+" value", p.Value, fixed.values)
 	}
 	for key, value := range p.Attrs {
 		at := child(path, "attrs."+key)
 		isTag := p.Event == history.InstanceLaunched && strings.HasPrefix(key, history.TagPrefix)
-		if words.attrs != nil && !isTag {
-			v.among(at, string(p.Event)+" attribute", key, slices.Sorted(maps.Keys(words.attrs)))
+		if fixed.attrs != nil && !isTag {
+			v.among(at, string(p.Event)+" attribute", key, slices.Sorted(maps.Keys(fixed.attrs)))
 		}
-		if choices := words.attrs[key]; choices != nil && value != "*" {
+		if choices := fixed.attrs[key]; choices != nil && value != "*" {
 			v.among(at, key, value, choices)
 		}
 	}
@@ -55,90 +57,18 @@ func patternKeys(info history.KindInfo) []string {
 	return strings.Fields(strings.Replace(info.Fields, "node", "node nodes group", 1) + " by last")
 }
 
-// vocabulary holds the words that one kind of event can carry. Nil means any.
-type vocabulary struct {
-	names, values []string
-	attrs         map[string][]string
-}
-
-var (
-	hookKinds   = []string{history.Termination, history.Launch}
-	noticeKinds = []string{
-		history.SpotInterruption, history.RebalanceRecommendation, history.ScheduledMaintenance, history.StateChange,
-		history.Termination, history.Launch, history.TestNotification, history.RawMessage,
+// ownWords checks the names and values that come from the scenario itself.
+func (v *validator) ownWords(path string, p *Pattern) {
+	at, what := child(path, "name"), string(p.Event)+" name"
+	switch {
+	case p.Event == history.Picked:
+		amongKeys(v, at, what, p.Name, v.picks)
+	case (p.Event == history.InstanceLaunched || p.Event == history.GroupUpdate) && v.groupsKnown:
+		amongKeys(v, at, what, p.Name, v.groups)
+	case (p.Event == history.StepBegan || p.Event == history.StepEnded) && v.isIntact("steps"):
+		amongKeys(v, at, what, p.Name, v.stepVerbs)
+		if number, _ := strconv.Atoi(p.Value); p.Value != "" && (!wholeSyntax.MatchString(p.Value) || number < 1 || number > len(v.s.Steps)) {
+			v.fail(child(path, "value"), "unknown %s value %q; it is a step's number, from 1, and the scenario has %s", p.Event, p.Value, words.Count(len(v.s.Steps), "step"))
+		}
 	}
-	instanceStates = []string{"running", "stopping", "stopped", "shutting-down", "terminated"}
-	routes         = []string{history.RouteDelete, history.RouteTaint, history.RouteCollected, history.RouteShutdown, history.RoutePreemption}
-)
-
-func (v *validator) vocabularyOf(p *Pattern) vocabulary {
-	switch p.Event {
-	case history.Began:
-		return vocabulary{attrs: map[string][]string{
-			"mode": enumOf[Handler]("mode"), "cluster": {"local", "kind"}, "handlerVersion": nil, "kubernetesVersion": nil, "seed": nil,
-		}}
-	case history.StepBegan, history.StepEnded:
-		return v.stepVocabulary()
-	case history.Picked:
-		return vocabulary{names: append([]string{}, slices.Sorted(maps.Keys(v.picks))...)}
-	case history.Fault:
-		return vocabulary{names: history.Calls, values: enumOf[Fault]("effect")}
-	case history.InstanceLaunched:
-		return vocabulary{names: v.groupNamesIfKnown(), attrs: map[string][]string{
-			"instanceType": nil, "zone": nil, "capacityType": enumOf[NodeGroup]("capacityType"),
-		}}
-	case history.InstanceState:
-		return vocabulary{names: instanceStates}
-	case history.Notice:
-		values := slices.Concat(enumOf[SpotInterruption]("action"), enumOf[ScheduledMaintenance]("code"), enumOf[Message]("testNotification"), instanceStates)
-		return vocabulary{names: noticeKinds, values: values, attrs: map[string][]string{"hook": nil}}
-	case history.NoticeFetched:
-		return vocabulary{names: []string{history.SpotInterruption, history.RebalanceRecommendation, history.ScheduledMaintenance, history.Termination}}
-	case history.NoticeWithdrawn:
-		return vocabulary{names: []string{history.ScheduledMaintenance}, values: enumOf[EndMaintenance]("state")}
-	case history.MessageSent, history.MessageReceived, history.MessageDeleted, history.MessageDeadLettered, history.MessageExpired:
-		return vocabulary{names: noticeKinds, values: []string{history.HandlerQueue, history.KarpenterQueue}}
-	case history.HookCompleted, history.HookTimedOut, history.Heartbeat:
-		return vocabulary{names: hookKinds, values: enumOf[Hook]("defaultResult")}
-	case history.GroupUpdate:
-		return vocabulary{names: v.groupNamesIfKnown(), values: []string{"InProgress", "Successful", "Failed"}}
-	case history.Disruption:
-		return vocabulary{names: []string{"Empty", "Underutilized", "Drifted", "Expired", "Interrupted"}}
-	case history.Tainted, history.Untainted:
-		return vocabulary{attrs: map[string][]string{"effect": enumOf[Taint]("effect")}}
-	case history.PodPlaced:
-		// A Deployment's pods are owned by its ReplicaSet, and a mirror pod by its Node.
-		return vocabulary{names: []string{"ReplicaSet", "StatefulSet", "DaemonSet", "Job", "Pod", "Node"}}
-	case history.PodDeleted:
-		return vocabulary{names: routes}
-	case history.KubernetesEvent:
-		return vocabulary{values: []string{"Normal", "Warning"}}
-	case history.Poll:
-		return vocabulary{names: []string{"imds:spot", "imds:rebalance", "imds:maintenance", "imds:lifecycle", "sqs:ReceiveMessage"}}
-	case history.Call:
-		return vocabulary{names: history.Calls}
-	case history.Webhook:
-		return vocabulary{values: []string{"direct", "proxy"}}
-	}
-	return vocabulary{}
-}
-
-func (v *validator) stepVocabulary() vocabulary {
-	if !v.isIntact("steps") {
-		return vocabulary{}
-	}
-	words := vocabulary{names: []string{}, values: []string{}}
-	for i, step := range v.s.Steps {
-		words.names, words.values = append(words.names, step.Verb()), append(words.values, strconv.Itoa(i+1))
-	}
-	slices.Sort(words.names)
-	words.names = slices.Compact(words.names)
-	return words
-}
-
-func (v *validator) groupNamesIfKnown() []string {
-	if !v.groupsKnown {
-		return nil
-	}
-	return append([]string{}, slices.Sorted(maps.Keys(v.groups))...)
 }

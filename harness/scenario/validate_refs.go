@@ -72,7 +72,7 @@ func (v *validator) node(path, name string) choice {
 	groupName, number, _ := splitNode(name)
 	g := v.groups[groupName]
 	switch {
-	case g != nil && number < g.most:
+	case g != nil && (number < g.most || v.uncounted):
 		return choice{g: 1}
 	case g != nil && g.most == 0:
 		v.fail(path, "unknown node %q: %s has no nodes by then", name, g.Name)
@@ -85,17 +85,21 @@ func (v *validator) node(path, name string) choice {
 	case v.laterPicks[name]:
 		v.fail(path, "%q is used before the step that gives that name with as", name)
 	case v.groupsKnown:
-		choices := slices.Sorted(maps.Keys(v.picks))
-		for _, g := range v.sortedGroups() {
-			choices = append(choices, fmt.Sprintf("%s-%d", g.Name, max(0, min(number, g.most-1))))
-		}
-		v.fail(path, "unknown node %q%s", name, suggest.Hint(name, choices))
+		v.fail(path, "unknown node %q%s", name, v.nodeHint(name, number))
 	}
 	return nil
 }
 
-func (v *validator) sortedGroups() []*group {
-	return slices.SortedFunc(maps.Values(v.groups), func(a, b *group) int { return strings.Compare(a.Name, b.Name) })
+// nodeHint chooses among the picks, and each group's node that is nearest to the number.
+func (v *validator) nodeHint(name string, number int) string {
+	if !v.givesHints() {
+		return ""
+	}
+	choices := slices.Sorted(maps.Keys(v.picks))
+	for _, groupName := range slices.Sorted(maps.Keys(v.groups)) {
+		choices = append(choices, fmt.Sprintf("%s-%d", groupName, max(0, min(number, v.groups[groupName].most-1))))
+	}
+	return suggest.Hint(name, choices)
 }
 
 // group resolves the name of a group or a pool. It returns nil after a problem.
@@ -107,7 +111,7 @@ func (v *validator) group(path, name string) *group {
 	if groupName, _, _ := splitNode(name); picked || v.groups[groupName] != nil {
 		v.fail(path, "%q names a node, not a group", name)
 	} else {
-		v.among(path, "group", name, slices.Sorted(maps.Keys(v.groups)))
+		amongKeys(v, path, "group", name, v.groups)
 	}
 	return nil
 }
@@ -179,14 +183,14 @@ func (v *validator) startOn(path string, places []string) {
 
 // workloadNamed resolves a workload's name. It returns nil after a problem.
 func (v *validator) workloadNamed(path, name string) *Workload {
-	if v.workloads[name] == nil && v.workloadsKnown {
-		v.among(path, "workload", name, slices.Sorted(maps.Keys(v.workloads)))
+	if v.workloadsKnown {
+		amongKeys(v, path, "workload", name, v.workloads)
 	}
 	return v.workloads[name]
 }
 
 func (v *validator) workloadOrHandler(path, name string) {
-	if v.workloads[name] == nil && v.workloadsKnown {
-		v.among(path, "workload", name, append(slices.Sorted(maps.Keys(v.workloads)), history.HandlerWorkload))
+	if v.workloadsKnown {
+		amongKeys(v, path, "workload", name, v.workloads, history.HandlerWorkload)
 	}
 }

@@ -1,7 +1,6 @@
 package scenario
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -69,7 +68,7 @@ func (v *validator) targeted(path string, step Step, t *Target) {
 			chosen[g] += count
 		}
 	}
-	if len(chosen) > 0 && t.Pick > chosen.size() {
+	if len(chosen) > 0 && !v.uncounted && t.Pick > chosen.size() {
 		v.fail(child(path, "pick"), "pick is %d, but there are at most %d nodes to choose from", t.Pick, chosen.size())
 	}
 	for g := range chosen {
@@ -102,6 +101,12 @@ func (v *validator) target(path string, t *Target) []named {
 		v.lacks(path, "choose the nodes with node, nodes, group, labels or hosting")
 		return nil
 	}
+	// Following every group through every such step would take the product of their numbers.
+	const mostFollowed = 100
+	if len(v.groups) > mostFollowed {
+		v.uncounted = true
+		return nil
+	}
 	everything := choice{}
 	for _, g := range v.groups {
 		everything[g] = g.most
@@ -114,10 +119,9 @@ func (v *validator) updateKarpenter(path string, update *UpdateKarpenter) {
 		v.fail(path, "the scenario has no karpenter section to update")
 		return
 	}
-	pools := slices.DeleteFunc(slices.Sorted(maps.Keys(v.groups)), func(name string) bool { return v.groups[name].Type != pool })
 	for i, object := range update.Resources {
 		if name, isPool := poolName(object); isPool && v.groupsKnown {
-			v.among(child(item(child(path, "resources"), i), "metadata.name"), "Karpenter pool", name, pools)
+			amongKeys(v, child(item(child(path, "resources"), i), "metadata.name"), "Karpenter pool", name, v.poolNames)
 		}
 	}
 }
@@ -155,12 +159,6 @@ func (v *validator) fault(path string, f *Fault) {
 	}
 	v.node(child(path, "node"), f.Node)
 	v.aboutNoNode(path, f.Call)
-}
-
-// nodelessCalls are those that the history never ties to a node.
-var nodelessCalls = []string{
-	"sqs:ReceiveMessage", "autoscaling:DescribeLifecycleHooks", "autoscaling:DescribeTags",
-	"kubernetes:listNodes", "kubernetes:getDaemonSet", "kubernetes:writeEvent", "webhook", "webhook:post",
 }
 
 func (v *validator) aboutNoNode(path, call string) {

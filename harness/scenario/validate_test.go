@@ -2,6 +2,7 @@ package scenario
 
 import (
 	_ "embed"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -77,4 +78,21 @@ func TestValidFilesAreAccepted(t *testing.T) {
 	for _, sections := range goodSections {
 		checkRoundTrip(t, mustParse(t, worldWith(sections)))
 	}
+}
+
+func TestAmongManyGroupsHostingMayReplaceAnyNode(t *testing.T) {
+	var groups []string
+	for i := range 200 {
+		groups = append(groups, fmt.Sprintf("{name: g%d}", i))
+	}
+	const steps = "steps: [spotInterruption: {hosting: web}, cordon: {group: g7, pick: 2}, cordon: {node: g7-1}]"
+	mustParse(t, worldWith("nodeGroups: ["+strings.Join(groups, ", ")+"] ;; "+steps))
+}
+
+func TestProblemsOutlastTheirHints(t *testing.T) {
+	_, err := Parse("s.yaml", []byte(worldWith("expect: ["+strings.Repeat("evictedGracefully: {workload: wbe, node: sopt-0}, ", 100)+"]")))
+	problems := problemsOf(t, err)
+	equal(t, "problems", len(problems), 200)
+	equal(t, "the first", problems[0].Message, `unknown workload "wbe"; did you mean "web"?`)
+	equal(t, "the last", problems[199].Message, `unknown node "sopt-0"`)
 }

@@ -125,6 +125,7 @@ func (v *validator) pools() {
 			v.fail(path, "a %s needs text for its metadata.name", object["kind"])
 		} else if isPool {
 			v.addGroup(path, &group{NodeGroup: NodeGroup{Name: name, Type: pool}, most: unbounded})
+			v.poolNames[name] = true
 		}
 	}
 }
