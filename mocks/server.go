@@ -79,13 +79,13 @@ func (s *Server) routes(config Config) http.Handler {
 		err := r.ParseForm()
 		switch api := byVersion[r.Form.Get("Version")]; {
 		case err != nil:
-			http.Error(w, err.Error(), http.StatusBadRequest)
+			wire.QueryError(wire.BadRequest("MalformedQueryString", "%v", err)).Send(w)
 		case sqs.Addressed(r):
 			queue.Serve(w, r, r.PathValue("pod"))
 		case api != nil:
 			api.ServeHTTP(w, r)
 		default:
-			http.Error(w, "drainlab simulates only SQS, EC2 and Auto Scaling", http.StatusBadRequest)
+			wire.QueryError(wire.BadRequest("InvalidAction", "drainlab simulates only SQS, EC2 and Auto Scaling")).Send(w)
 		}
 	}
 	mux := http.NewServeMux()

@@ -42,6 +42,13 @@ type Reply struct {
 	NoNews bool
 }
 
+// Send writes a reply that has a status.
+func (r Reply) Send(w http.ResponseWriter) {
+	maps.Copy(w.Header(), r.Header)
+	w.WriteHeader(r.Status)
+	_, _ = w.Write(r.Body) // Nobody is left to tell of a failure.
+}
+
 // hungUp is the code of a call whose client stopped waiting.
 const hungUp = "hungUp"
 
@@ -65,9 +72,7 @@ func (d Desk) Serve(w http.ResponseWriter, r *http.Request, call Call) {
 		reset(w)
 		return
 	}
-	maps.Copy(w.Header(), reply.Header)
-	w.WriteHeader(reply.Status)
-	_, _ = w.Write(reply.Body) // Nobody is left to tell of a failure.
+	reply.Send(w)
 }
 
 // try returns the zero Reply if a new rule or the client's leaving cut a wait short.
