@@ -90,18 +90,23 @@ var apiVersions = map[string][]string{
 func Read(s *scenario.Scenario, path string, objects []scenario.Object) (Resources, scenario.Problems) {
 	var r Resources
 	var problems scenario.Problems
+	reported, classNames := map[scenario.Problem]bool{}, map[string]bool{}
 	report := func(path, message string) {
-		if problem := s.Problem(path, "%s", message); !slices.Contains(problems, problem) {
-			problems = append(problems, problem)
+		if problem := s.Problem(path, "%s", message); !reported[problem] {
+			problems, reported[problem] = append(problems, problem), true
 		}
 	}
 	for i, object := range objects {
-		r.add(value{object, fmt.Sprintf("%s[%d]", path, i), "the object", report})
+		before := len(r.Classes)
+		r.add(value{object, fmt.Sprintf("%s[%d]", path, i), "the object", report}, classNames)
+		for _, class := range r.Classes[before:] {
+			classNames[class.Name] = true
+		}
 	}
 	return r, problems
 }
 
-func (r *Resources) add(object value) {
+func (r *Resources) add(object value, classNames map[string]bool) {
 	kind := object.get("kind").required().oneOf("NodePool", "Provisioner", "EC2NodeClass", "AWSNodeTemplate")
 	if apiVersions[kind] == nil {
 		return
@@ -119,7 +124,7 @@ func (r *Resources) add(object value) {
 	case kind == "NodePool" && spec.required().present():
 		r.Pools = append(r.Pools, Pool{Name: name, Spec: readNodePool(spec, version == "karpenter.sh/v1beta1")})
 	case kind == "NodePool":
-	case slices.ContainsFunc(r.Classes, func(c Class) bool { return c.Name == name }):
+	case classNames[name]:
 		named.fail("another node class is already named %q", name)
 	default:
 		r.Classes = append(r.Classes, readClass(name, spec))

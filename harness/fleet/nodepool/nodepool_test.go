@@ -14,15 +14,18 @@ import (
 	"github.com/drainlab/drainlab/harness/scenario"
 )
 
-// read loads the text as a user's own file beside a scenario.
-func read(t *testing.T, text string) (*scenario.Scenario, Resources, scenario.Problems) {
-	t.Helper()
-	folder := t.TempDir()
+// load takes the text as a user's own file beside a scenario.
+func load(folder, text string) (*scenario.Scenario, error) {
 	if err := os.WriteFile(filepath.Join(folder, "pools.yaml"), []byte(text), 0o600); err != nil {
-		t.Fatal(err)
+		return nil, err
 	}
 	const head = "version: 1\nname: test\nnodeGroups: [{name: a}]\nexpect: [{never: {event: killed}}]\nkarpenter: {files: [pools.yaml]}\n"
-	s, err := scenario.Parse(filepath.Join(folder, "test.yaml"), []byte(head))
+	return scenario.Parse(filepath.Join(folder, "test.yaml"), []byte(head))
+}
+
+func read(t *testing.T, text string) (*scenario.Scenario, Resources, scenario.Problems) {
+	t.Helper()
+	s, err := load(t.TempDir(), text)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -130,6 +133,8 @@ func TestProblemsPointAtTheirLine(t *testing.T) {
 		{nodePool("v1beta1", anything, "disruption: {consolidateAfter: 30s} #!"), "needs consolidationPolicy: WhenEmpty"},
 		{nodePool("v2 #!", anything, ""), "karpenter.sh/v1"},
 		{provisioner("ttlSecondsUntilExpird: 5 #!"), `did you mean "ttlSecondsUntilExpired"`},
+		{provisioner("taints:\n  - {key: a, effect: NoExecute}\n  - {key: a, value: b, effect: NoExecute} #!"), "another taint"},
+		{class("role: a") + "---\n" + strings.Replace(class("role: b"), "default}", "default} #!", 1), "another node class"},
 		{class("amiFamily: AL2024 #!"), `did you mean "AL2023"`},
 	} {
 		_, _, problems := read(t, c.text)
@@ -174,4 +179,35 @@ func spoil(random *rand.Rand, value any) any {
 		}
 	}
 	return []any{[]any{}}
+}
+
+// BenchmarkReadLongFiles shows whether time grows in step with the file.
+func BenchmarkReadLongFiles(b *testing.B) {
+	for _, c := range []struct {
+		name, head, unit string
+		valid            bool
+	}{
+		{"pools", "", strings.Replace(provisioner("requirements: [{key: kubernetes.io/arch, operator: In, values: [arm64]}]"), "pool", "p#x", 1) + "---\n", true},
+		{"classes", "", strings.Replace(class("role: a"), "default", "c#", 1) + "---\n", true},
+		{"taints", provisioner("taints:"), "  - {key: k#, effect: NoExecute}\n", true},
+		{"badTaints", provisioner("taints:"), "  - {key: k#, effect: Never}\n", false},
+	} {
+		for _, copies := range []int{50, 500, 5000} {
+			var text strings.Builder
+			for i := range copies {
+				text.WriteString(strings.ReplaceAll(c.unit, "#", fmt.Sprint(i)))
+			}
+			b.Run(fmt.Sprint(c.name, "/", copies), func(b *testing.B) {
+				s, err := load(b.TempDir(), c.head+text.String())
+				if err != nil {
+					b.Fatal(err)
+				}
+				for b.Loop() {
+					if _, problems := Read(s, "karpenter.resources", s.Karpenter.Resources); (problems == nil) != c.valid {
+						b.Fatalf("got %.300v", problems)
+					}
+				}
+			})
+		}
+	}
 }

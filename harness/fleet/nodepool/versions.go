@@ -147,6 +147,7 @@ func readNode(v value) NodeSpec {
 
 func readTaints(list value) []corev1.Taint {
 	var taints []corev1.Taint
+	seen := map[corev1.Taint]bool{}
 	for _, v := range list.items() {
 		v.only("key", "value", "effect", "timeAdded")
 		key, text := v.get("key"), v.get("value")
@@ -154,10 +155,11 @@ func readTaints(list value) []corev1.Taint {
 			Key: key.spelt(key.text(), validation.IsQualifiedName), Value: text.spelt(text.text(), validation.IsValidLabelValue),
 			Effect: corev1.TaintEffect(v.get("effect").required().oneOf("NoSchedule", "PreferNoSchedule", "NoExecute")),
 		}
-		if slices.ContainsFunc(taints, func(other corev1.Taint) bool { return other.MatchTaint(&taint) }) {
+		valueless := corev1.Taint{Key: taint.Key, Effect: taint.Effect}
+		if seen[valueless] {
 			v.fail("another taint already has the key %s and the effect %s", taint.Key, taint.Effect)
 		}
-		taints = append(taints, taint)
+		taints, seen[valueless] = append(taints, taint), true
 	}
 	return taints
 }
