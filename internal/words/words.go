@@ -1,4 +1,4 @@
-// Package words holds wording that checks and reports share.
+// Package words holds wording that several packages share.
 package words
 
 import "fmt"

@@ -10,6 +10,7 @@ import (
 
 	"github.com/drainlab/drainlab/harness/install"
 	"github.com/drainlab/drainlab/harness/scenario"
+	"github.com/drainlab/drainlab/internal/words"
 	"github.com/drainlab/drainlab/reports"
 )
 
@@ -68,16 +69,10 @@ func (a *Answer) WriteText(w io.Writer) error {
 	p.section("No verdict", a.Undecided)
 	p.line("")
 	headline := map[int]string{reports.ExitPassed: "Passed", reports.ExitFailed: "Failed", reports.ExitNoVerdict: "No verdict"}[a.Exit]
-	p.line("%s: %s, %s in %.1fs. The scenarios and their reports are in %s", headline, counted(count, install.Error), counted(count, install.Warning), a.Seconds, a.dir)
+	p.line("%s: %s, %s in %.1fs. The scenarios and their reports are in %s", headline,
+		words.Count(count[install.Error], "error"), words.Count(count[install.Warning], "warning"), a.Seconds, a.dir)
 	_, err := io.WriteString(w, p.String())
 	return err
-}
-
-func counted(count map[install.Severity]int, severity install.Severity) string {
-	if count[severity] == 1 {
-		return "1 " + string(severity)
-	}
-	return fmt.Sprintf("%d %ss", count[severity], severity)
 }
 
 func (a *Answer) writeTable(p *page) {
