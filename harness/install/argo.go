@@ -104,7 +104,7 @@ func (r *reading) readHelmSource(found *release, source *node) *release {
 			r.mergeFirst(found, file.Docs)
 		case entry.Text == "values.yaml": // The chart's own.
 		case isTrue(text(helm, "ignoreMissingValueFiles")):
-			r.assume("%s is not among the files, so it is taken to be missing, which the Application allows.", withoutAddresses(name))
+			r.assume("%s is not among the files, so it is taken to be missing, which the Application allows.", name)
 		default:
 			found.missing = append(found.missing, placeOf(entry).Problem("the values are in %s; pass that file too", entry.Text))
 		}

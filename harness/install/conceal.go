@@ -117,11 +117,11 @@ func keep(value any, unfilled func()) (kept any, ok bool) {
 		object := scenario.Object{}
 		for key, item := range value {
 			if hasPrivatePart(key) {
-				object[key] = hide(item)
+				object[withoutAddresses(key)] = hide(item)
 			} else if isUnresolved(key) {
 				unfilled()
 			} else if item, ok := keep(item, unfilled); ok {
-				object[key] = item
+				object[withoutAddresses(key)] = item
 			}
 		}
 		return object, true
@@ -152,7 +152,7 @@ func hide(value any) any {
 	case scenario.Object:
 		object := scenario.Object{}
 		for key, item := range value {
-			object[Fill(withoutAddresses(key))] = hide(item)
+			object[filledAndSafe(key)] = hide(item)
 		}
 		return object
 	}
@@ -168,7 +168,7 @@ func (r *reading) concealEnv(env any, locate func(name string) Place) any {
 	safe := []any{}
 	for _, entry := range entries {
 		name := digText(entry, "name")
-		copied := scenario.Object{"name": Fill(name)}
+		copied := scenario.Object{"name": filledAndSafe(name)}
 		if from, given := dig(entry, "valueFrom"); given {
 			copied["valueFrom"] = mapTexts(from, filledAndSafe)
 		}

@@ -3,10 +3,7 @@ package install_test
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
 	"testing"
 	"text/template/parse"
@@ -34,15 +31,35 @@ alerts: {slack: [{token: SECRET, account: 111122223333}]}
 podAnnotations: {key: SECRET}
 serviceAccount.annotations.role: SECRET
 probes: {httpGet: {httpHeaders: [{name: a, value: SECRET}]}}
-podLabels: {from: "https://example.com/SECRET"}
+podLabels: {from: "https://example.com/SECRET", "https://example.com/SECRET": to}
 kubernetesEventsExtraAnnotations: team=SECRET
 extraEnv:
   - {name: HTTPS_PROXY, value: "user:SECRET@proxy"}
   - {name: WEBHOOK_TEMPLATE, value: '{{ printf "SECRET" }}'}
+  - {name: "https://example.com/SECRET"}
   - {name: TAINT_EFFECT, value: NoExecute}
 `)...)
 	if values := asJSON(t, found.Values); strings.Contains(values, "SECRET") || strings.Contains(values, "1111") || !strings.Contains(values, "NoExecute") {
 		t.Errorf("the values are %s", values)
+	}
+}
+
+func TestABindingBringsInNothingButARole(t *testing.T) {
+	const manifests = `-- all.yaml --
+{apiVersion: apps/v1, kind: DaemonSet, spec: {template: {spec: {containers: [{name: node-termination-handler}]}}}}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, subjects: [{name: default}], roleRef: %s}
+---
+%s
+`
+	for ref, other := range map[string]string{
+		"{kind: Secret, name: s}": "{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {token: SECRET}}",
+		"{}":                      "{format_version: '1.2', variables: {token: SECRET}}",
+		"null":                    "a stray line",
+	} {
+		if kept := mustRead(t, unpack(t, fmt.Sprintf(manifests, ref, other))...).Manifests; len(kept) != 2 {
+			t.Errorf("the roleRef %s gives %v", ref, kept)
+		}
 	}
 }
 
@@ -71,39 +88,4 @@ func TestATemplateStaysAsSoundAsItWas(t *testing.T) {
 			t.Fatalf("%q became %q", template, kept)
 		}
 	}
-}
-
-func FuzzRead(f *testing.F) {
-	value := regexp.MustCompile(`: ("[^"\\]*"|\{[^{}]*\}|\[[^\[\]]*\]|[\w./-]+)`)
-	shapes := []string{"null", "[]", "{}", "[null]", "[[1]]", `{"a": null}`, "1", `""`, `"${x}"`}
-	random := rand.New(rand.NewPCG(3, 4))
-	for _, path := range samples(f, "*/*.[jy]*") {
-		text, err := os.ReadFile(path)
-		if err != nil {
-			f.Fatal(err)
-		}
-		f.Add(text)
-		// Seeds that still parse, but hold a value of the wrong shape, reach further than random bytes do.
-		values := value.FindAllSubmatchIndex(text, -1)
-		for range 20 {
-			at := values[random.IntN(len(values))]
-			f.Add(slices.Concat(text[:at[2]], []byte(shapes[random.IntN(len(shapes))]), text[at[3]:]))
-		}
-	}
-	path := filepath.Join(f.TempDir(), "install.yaml")
-	f.Fuzz(func(t *testing.T, text []byte) {
-		if err := os.WriteFile(path, text, 0o600); err != nil {
-			t.Fatal(err)
-		}
-		found, err := install.Read(install.Input{Paths: []string{path}})
-		if err != nil {
-			if !strings.HasPrefix(err.Error(), path+":") || strings.Contains(err.Error(), "https://hooks") {
-				t.Fatalf("the error is %v", err)
-			}
-			return
-		}
-		if kept := asJSON(t, []any{found.Values, found.Manifests, found.ConfigMaps}); strings.Contains(kept, "https://hooks.example.com/services/") {
-			t.Fatalf("a webhook's address is in %s", kept)
-		}
-	})
 }

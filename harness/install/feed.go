@@ -18,22 +18,6 @@ type Feed struct {
 	Omit []string
 }
 
-// Event is how EventBridge labels a kind of notice.
-type Event struct {
-	Source, DetailType string
-	detail             map[string]string
-}
-
-// Events describes each kind of notice that calls for a drain.
-var Events = map[string]Event{
-	history.SpotInterruption:        {"aws.ec2", "EC2 Spot Instance Interruption Warning", map[string]string{"instance-action": "terminate"}},
-	history.RebalanceRecommendation: {"aws.ec2", "EC2 Instance Rebalance Recommendation", nil},
-	history.StateChange:             {"aws.ec2", "EC2 Instance State-change Notification", map[string]string{"state": "shutting-down"}},
-	history.ScheduledMaintenance:    {"aws.health", "AWS Health Event", map[string]string{"service": "EC2", "eventTypeCategory": "scheduledChange"}},
-	history.Termination: {"aws.autoscaling", "EC2 Instance-terminate Lifecycle Action",
-		map[string]string{"LifecycleTransition": "autoscaling:EC2_INSTANCE_TERMINATING"}},
-}
-
 // queue is an SQS queue that the files make.
 type queue struct {
 	at Place
@@ -76,57 +60,6 @@ func (r *reading) addRule(at Place, pattern any, targets []string) {
 	}
 }
 
-// matches takes it that conditions on what differs between accounts, such as a group's name, hold.
-func (e Event) matches(pattern any) bool {
-	conditions, _ := pattern.(scenario.Object)
-	for key, condition := range conditions {
-		choices, _ := condition.([]any)
-		switch {
-		case key == "$or" && !slices.ContainsFunc(choices, e.matches),
-			key == "source" && !accepts(choices, e.Source),
-			key == "detail-type" && !accepts(choices, e.DetailType):
-			return false
-		}
-	}
-	for key, value := range e.detail {
-		condition, given := dig(pattern, "detail", key)
-		if choices, _ := condition.([]any); given && !accepts(choices, value) {
-			return false
-		}
-	}
-	return len(conditions) > 0
-}
-
-// accepts applies a pattern's list of choices to a field.
-func accepts(choices []any, value string) bool {
-	return slices.ContainsFunc(choices, func(choice any) bool {
-		filter, _ := choice.(scenario.Object)
-		for operator, operand := range filter {
-			wanted := digText(operand)
-			switch operator {
-			case "prefix":
-				return strings.HasPrefix(value, wanted)
-			case "suffix":
-				return strings.HasSuffix(value, wanted)
-			case "equals-ignore-case":
-				return strings.EqualFold(value, wanted)
-			case "wildcard":
-				matched, _ := regexp.MatchString("^"+strings.ReplaceAll(regexp.QuoteMeta(wanted), `\*`, ".*")+"$", value)
-				return matched
-			case "exists":
-				return operand == true
-			case "anything-but":
-				others, isList := operand.([]any)
-				if !isList {
-					others = []any{operand}
-				}
-				return !accepts(others, value)
-			}
-		}
-		return choice == value
-	})
-}
-
 // namesOf adds the other names of the queues that are named.
 func (r *reading) namesOf(names []string) (all []string, made *queue) {
 	all = slices.Clone(names)
@@ -144,8 +77,14 @@ func (r *reading) handlerQueue(chosen *release) (names []string, made *queue) {
 		return names, made
 	}
 	karpenters, _ := r.namesOf(r.karpenterQueue)
+	targets := map[string]bool{}
+	for _, rule := range r.rules {
+		for _, name := range rule.targets {
+			targets[name] = name != ""
+		}
+	}
 	candidates := slices.DeleteFunc(slices.Clone(r.queues), func(q queue) bool {
-		fed := slices.ContainsFunc(r.rules, func(rule rule) bool { return overlap(rule.targets, q.names) })
+		fed := slices.ContainsFunc(q.names, func(name string) bool { return targets[name] })
 		return !fed || overlap(q.names, karpenters) || strings.Contains(strings.ToLower(strings.Join(q.names, " ")), "karpenter")
 	})
 	if len(candidates) != 1 {

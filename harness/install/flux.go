@@ -15,10 +15,9 @@ func (flux) recognises(doc *node) bool { return isObject(doc, "fluxcd.io", "Helm
 
 func (f flux) read(r *reading, doc *node) {
 	// Later documents of the same name are an overlay's patches.
-	patches := slices.DeleteFunc(slices.Clone(r.docs), func(other *node) bool {
+	patches := slices.DeleteFunc(slices.Clone(r.named[objectName{"HelmRelease", text(doc, "metadata", "name")}]), func(other *node) bool {
 		namespace := text(other, "metadata", "namespace")
-		return !f.recognises(other) || text(other, "metadata", "name") != text(doc, "metadata", "name") ||
-			namespace != "" && namespace != cmp.Or(text(doc, "metadata", "namespace"), namespace)
+		return !f.recognises(other) || namespace != "" && namespace != cmp.Or(text(doc, "metadata", "namespace"), namespace)
 	})
 	if patches[0] != doc {
 		return

@@ -124,7 +124,7 @@ func (r *reading) supportOf(workload *node) []*node {
 				name := text(subject, "name")
 				return name == account || strings.HasPrefix(name, "system:serviceaccount")
 			}) {
-				support = append(support, r.find(text(doc, "roleRef", "kind"), text(doc, "roleRef", "name")), doc)
+				support = append(support, r.roleOf(doc), doc)
 			}
 		case isObject(doc, "policy", "PodDisruptionBudget"):
 			wanted, labels := textMap(doc, "spec", "selector", "matchLabels"), textMap(pod, "metadata", "labels")
@@ -140,4 +140,12 @@ func (r *reading) supportOf(workload *node) []*node {
 		seen[doc] = true
 		return repeated
 	})
+}
+
+// roleOf finds nothing but a role, since what it finds is saved whole.
+func (r *reading) roleOf(binding *node) *node {
+	if kind := text(binding, "roleRef", "kind"); kind == "Role" || kind == "ClusterRole" {
+		return r.find(kind, text(binding, "roleRef", "name"))
+	}
+	return nil
 }

@@ -3,7 +3,6 @@ package install
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/drainlab/drainlab/harness/scenario"
@@ -37,6 +36,10 @@ type reading struct {
 	Install
 	// docs holds every document, for one format to look up what another's refers to.
 	docs []*node
+	// named holds the Kubernetes objects among them, and exports what the templates export.
+	named   map[objectName][]*node
+	exports map[string]export
+	assumed map[string]bool
 	// valuesFiles holds the files of Helm values that no release has claimed yet.
 	valuesFiles []*yamlfile.File
 	releases    []*release
@@ -49,6 +52,8 @@ type reading struct {
 	problems     scenario.Problems
 }
 
+type objectName struct{ kind, name string }
+
 // Read makes one install of the files. Its error is scenario.Problems.
 func Read(input Input) (*Install, error) {
 	found, problems := read(input)
@@ -56,7 +61,7 @@ func Read(input Input) (*Install, error) {
 }
 
 func read(input Input) (*Install, scenario.Problems) {
-	r := &reading{}
+	r := &reading{named: map[objectName][]*node{}, exports: map[string]export{}, assumed: map[string]bool{}}
 	for _, path := range input.Paths {
 		r.open(path)
 	}
@@ -90,6 +95,10 @@ func (r *reading) add(docs ...*node) {
 			r.add(items(doc, "items")...)
 		default:
 			r.docs = append(r.docs, doc)
+			if name := (objectName{text(doc, "kind"), text(doc, "metadata", "name")}); name.kind != "" {
+				r.named[name] = append(r.named[name], doc)
+			}
+			r.noteExports(doc)
 		}
 	}
 }
@@ -104,10 +113,8 @@ func (r *reading) addEmbedded(holder *node, content string) {
 
 // find looks a Kubernetes object up. The last of a name wins, as when they are applied in turn.
 func (r *reading) find(kind, name string) *node {
-	for _, doc := range slices.Backward(r.docs) {
-		if text(doc, "kind") == kind && text(doc, "metadata", "name") == name {
-			return doc
-		}
+	if docs := r.named[objectName{kind, name}]; docs != nil {
+		return docs[len(docs)-1]
 	}
 	return nil
 }
@@ -167,7 +174,7 @@ func (r *reading) unreadable(err error, lineOf func(int) int) {
 }
 
 func (r *reading) assume(format string, args ...any) {
-	if assumption := fmt.Sprintf(format, args...); !slices.Contains(r.Assumptions, assumption) {
-		r.Assumptions = append(r.Assumptions, assumption)
+	if assumption := withoutAddresses(fmt.Sprintf(format, args...)); !r.assumed[assumption] {
+		r.Assumptions, r.assumed[assumption] = append(r.Assumptions, assumption), true
 	}
 }

@@ -151,7 +151,7 @@ func mergeValues(base, over scenario.Object) scenario.Object {
 	return merged
 }
 
-// mapTexts copies a value, and changes each text in it.
+// mapTexts copies a value, and changes each text in it, keys included.
 func mapTexts(value any, change func(string) string) any {
 	switch value := value.(type) {
 	case string:
@@ -165,7 +165,7 @@ func mapTexts(value any, change func(string) string) any {
 	case scenario.Object:
 		object := scenario.Object{}
 		for key, item := range value {
-			object[key] = mapTexts(item, change)
+			object[change(key)] = mapTexts(item, change)
 		}
 		return object
 	}

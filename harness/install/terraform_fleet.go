@@ -10,7 +10,7 @@ import (
 func (r *reading) readPlanGroups(p *plan) {
 	groups := map[string]*Group{}
 	add := func(res *resource, name string) *Group {
-		name = cmp.Or(strings.TrimRight(res.known(name+"_prefix"), "-_"), res.known(name), res.key(), res.name)
+		name = cmp.Or(strings.TrimRight(res.known(name+"_prefix"), "-_"), res.known(name), res.key, res.name)
 		groups[res.address] = &Group{Type: scenario.SelfManaged, Name: name, At: res.at(res.values), Labels: map[string]string{}}
 		return groups[res.address]
 	}

@@ -10,13 +10,19 @@ import (
 // plan holds the resources of a Terraform plan, and finds which refers to which while ids are still unknown.
 type plan struct {
 	byType map[string][]*resource
+	// byName holds each resource under its name, id and ARN, and byKey under its for_each key.
+	byName, byKey map[typed][]*resource
 	// config holds each resource's expressions, by its address less any indexes.
 	config map[string]*node
 }
 
+type typed struct{ kind, text string }
+
 // resource is one instance of a resource.
 type resource struct {
 	address, module, name string
+	// key is the innermost for_each key in the address, and index what follows the resource's own [.
+	key, index string
 	// unknown has the shape of values, with true for what is unknown until apply.
 	values, unknown, config *node
 }
@@ -26,7 +32,7 @@ var index = regexp.MustCompile(`\[("(?:[^"\\]|\\.)*"|\d+)\]`)
 func unindexed(address string) string { return index.ReplaceAllString(address, "") }
 
 func readPlan(doc *node) *plan {
-	p := &plan{byType: map[string][]*resource{}, config: map[string]*node{}}
+	p := &plan{byType: map[string][]*resource{}, byName: map[typed][]*resource{}, byKey: map[typed][]*resource{}, config: map[string]*node{}}
 	p.readConfig(get(doc, "configuration", "root_module"), "")
 	changes := map[string]*node{}
 	for _, change := range items(doc, "resource_changes") {
@@ -48,8 +54,8 @@ func (p *plan) readConfig(module *node, prefix string) {
 func (p *plan) readModule(module *node, changes map[string]*node) {
 	for _, given := range items(module, "resources") {
 		if values := get(given, "values"); values != nil && text(given, "mode") != "data" {
-			address, kind := text(given, "address"), text(given, "type")
-			p.byType[kind] = append(p.byType[kind], &resource{
+			address := text(given, "address")
+			p.add(text(given, "type"), &resource{
 				address: address, module: text(module, "address"), name: text(given, "name"),
 				values: values, unknown: changes[address], config: p.config[unindexed(address)],
 			})
@@ -58,6 +64,31 @@ func (p *plan) readModule(module *node, changes map[string]*node) {
 	for _, child := range items(module, "child_modules") {
 		p.readModule(child, changes)
 	}
+}
+
+func (p *plan) add(kind string, res *resource) {
+	_, res.index, _ = strings.Cut(strings.TrimPrefix(res.address, res.module), "[")
+	for _, match := range index.FindAllStringSubmatch(res.address, -1) {
+		if strings.HasPrefix(match[1], `"`) {
+			res.key = strings.Trim(match[1], `"`)
+		}
+	}
+	p.byType[kind] = append(p.byType[kind], res)
+	if key := (typed{kind, res.key}); res.key != "" {
+		p.byKey[key] = append(p.byKey[key], res)
+	}
+	names := []string{res.known("name"), res.known("id"), res.known("arn"), text(res.values, "resources", "autoscaling_groups", "name")}
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		p.byName[typed{kind, name}] = append(p.byName[typed{kind, name}], res)
+	}
+}
+
+func lookUp(in map[typed][]*resource, text string, kinds []string) (found []*resource) {
+	for _, kind := range kinds {
+		found = append(found, in[typed{kind, text}]...)
+	}
+	return found
 }
 
 func (p *plan) ofType(kinds ...string) (found []*resource) {
@@ -82,38 +113,23 @@ func (res *resource) text(attribute string) string {
 // known gives an attribute, or "" if it is unknown.
 func (res *resource) known(attribute string) string { return text(res.values, attribute) }
 
-// key is the innermost for_each key in the resource's address.
-func (res *resource) key() (key string) {
-	for _, match := range index.FindAllStringSubmatch(res.address, -1) {
-		if strings.HasPrefix(match[1], `"`) {
-			key = strings.Trim(match[1], `"`)
-		}
-	}
-	return key
-}
-
 // link finds the resources that an attribute stands for: by its value if that is known, else by the
 // references in its expression, else by being the nearest of the first kind.
 func (p *plan) link(from *resource, attribute, value string, kinds ...string) []*resource {
-	all := p.ofType(kinds...)
 	if value != "" {
-		return filter(all, func(res *resource) bool {
-			ofManagedGroup := text(res.values, "resources", "autoscaling_groups", "name")
-			return slices.Contains([]string{res.known("name"), res.known("id"), res.known("arn"), ofManagedGroup}, value)
-		})
+		return lookUp(p.byName, value, kinds)
 	}
 	expression := get(from.config, "expressions", attribute)
-	sameKey := func(res *resource) bool { return from.key() != "" && res.key() == from.key() }
 	candidates := p.referenced(from, expression, kinds...)
 	if candidates == nil && !slices.ContainsFunc(items(expression, "references"), namesResource) {
 		// The reference goes through a local, a variable or a dynamic block, which a plan does not show.
-		if candidates = filter(all, sameKey); candidates == nil {
+		if candidates = lookUp(p.byKey, from.key, kinds); candidates == nil {
 			candidates = p.ofType(kinds[0])
 		}
 		candidates = narrow(candidates, func(res *resource) bool { return res.module == from.module })
 	}
-	candidates = narrow(candidates, sameKey)
-	candidates = narrow(candidates, func(res *resource) bool { return lastIndex(from) != "" && lastIndex(res) == lastIndex(from) })
+	candidates = narrow(candidates, func(res *resource) bool { return from.key != "" && res.key == from.key })
+	candidates = narrow(candidates, func(res *resource) bool { return from.index != "" && res.index == from.index })
 	if candidates = narrow(candidates, func(res *resource) bool { return res.name == from.name }); len(candidates) != 1 {
 		return nil
 	}
@@ -124,11 +140,6 @@ func namesResource(reference *node) bool {
 	return strings.HasPrefix(strings.TrimPrefix(reference.Text, "data."), "aws_")
 }
 
-func lastIndex(res *resource) string {
-	_, after, _ := strings.Cut(strings.TrimPrefix(res.address, res.module), "[")
-	return after
-}
-
 // referenced lists the resources that expressions name: one instance, all of a resource's, or all in a module.
 func (p *plan) referenced(from *resource, expressions *node, kinds ...string) []*resource {
 	var references []string
@@ -137,13 +148,17 @@ func (p *plan) referenced(from *resource, expressions *node, kinds ...string) []
 			references = append(references, strings.TrimPrefix(from.module+"."+reference.Text, "."))
 		}
 	})
+	if references == nil {
+		return nil
+	}
 	all := p.ofType(kinds...)
 	if exact := filter(all, func(res *resource) bool { return slices.Contains(references, res.address) }); exact != nil {
 		return exact
 	}
 	return filter(all, func(res *resource) bool {
 		return slices.ContainsFunc(references, func(reference string) bool {
-			return strings.HasPrefix(res.address, reference+"[") || strings.HasPrefix(res.address, reference+".")
+			rest, within := strings.CutPrefix(res.address, reference)
+			return within && (strings.HasPrefix(rest, "[") || strings.HasPrefix(rest, "."))
 		})
 	})
 }

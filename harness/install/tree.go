@@ -90,7 +90,7 @@ func walk(n *node, visit func(*node)) {
 func (r *reading) embedded(holder *node, content string) []*node {
 	file, err := yamlfile.Parse(holder.File.Name, []byte(content), maxFileBytes)
 	lineOf := func(int) int { return holder.Line }
-	if strings.Contains(content, "\n") && opensBlock(holder) {
+	if holder.Literal && strings.Contains(content, "\n") {
 		lineOf = func(inner int) int { return holder.Line + inner }
 	}
 	if err != nil {
@@ -102,20 +102,11 @@ func (r *reading) embedded(holder *node, content string) []*node {
 		walk(doc, func(n *node) {
 			if !moved[n] {
 				moved[n], n.Line, n.File = true, lineOf(n.Line), holder.File
+				n.Literal = n.Literal && holder.Literal
 			}
 		})
 	}
 	return file.Docs
-}
-
-func opensBlock(n *node) bool {
-	line := 0
-	for source := range strings.Lines(string(n.File.Text)) {
-		if line++; line == n.Line {
-			return n.Column <= len(source) && strings.HasPrefix(source[n.Column-1:], "|")
-		}
-	}
-	return false
 }
 
 // firstEmbedded is embedded for text of which only one document counts.

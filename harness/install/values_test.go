@@ -114,7 +114,10 @@ func TestValuesThatNeverReachTheChart(t *testing.T) {
 func TestBadInputSaysWhatToPass(t *testing.T) {
 	const set = "-- set.yaml --\napiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nspec:\n  generators: [{clusters: {}}]\n  template:\n    spec:\n" +
 		"      source:\n        chart: aws-node-termination-handler\n        helm:\n          values: |\n            awsRegion: {{region}}\n            cordonOnly: {{values.cordon}}\n"
+	tenfold := "-- stack.yaml --\nResources: {Q: {Type: AWS::SQS::Queue, Properties: {QueueName: " +
+		strings.Repeat("!Sub ['"+strings.Repeat("${a}", 10)+"', {a: ", 20) + "q" + strings.Repeat("}]", 20) + "}}}\n"
 	for _, c := range []struct{ files, at, says string }{
+		{tenfold, "stack.yaml:1:", "more than the limit of 16 MiB"},
 		{"-- main.tf --\nresource \"helm_release\" \"nth\" {}\n", "main.tf:1:", "terraform show -json"},
 		{"-- main.tf.json --\n{}\n", "main.tf.json:1:", "terraform show -json"},
 		{"-- state.json --\n{\"terraform_version\": \"1.9.8\", \"lineage\": \"x\"}\n", "state.json:1:", "terraform show -json"},
