@@ -41,6 +41,7 @@ var helmSamples = []string{
 	"[yes, No, on, OFF, y, n, true, tRue, 'yes', ~, null, Null, '', \"null\"]",
 	"[1, -1, +1, 010, 0o17, 08, 0x1F, 0b11, 1_000, 1.10, .5, 1., 1e3, 1.2.3, 1:30, 2024-01-02, 5s, 50%, 12345678901234567890]",
 	"{on: a, 1: b, 1.5: c, 'no': d}",
+	"{55555555555555555: a, 0x10: b, 8e14: c, 1.23456789: d, 1e99: 0xFFFFFFFFFFFFFFFF}",
 	"[!!str 1, !!int '2', !!float 3, !Ref name, !Ref 4, !!null , !!str true]",
 	"a: !Sub\n  - b\nc: !!null\nd: 1\n",
 	"{tag:Name: web, roles: [arn:aws:iam::1:role/x], url: http://a:80/b}",

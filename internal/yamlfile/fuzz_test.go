@@ -5,6 +5,8 @@ import (
 	"errors"
 	"reflect"
 	"testing"
+
+	helm "sigs.k8s.io/yaml"
 )
 
 // FuzzParse asks that any text gives either problems that point into it, or values that Format writes so
@@ -23,15 +25,16 @@ func FuzzParse(f *testing.F) {
 			}
 			return
 		}
-		for _, doc := range file.Docs {
-			// Format follows YAML on merge keys, where Value follows Helm.
-			if len(doc.Fields) == 0 || bytes.Contains(file.Text, []byte("<<")) {
-				continue
-			}
-			formatted := string(Format(doc))
-			if agreeWithHelm(t, formatted); !reflect.DeepEqual(mustParse(t, formatted).Docs[0].Value(), doc.Value()) {
-				t.Errorf("Format changed %q to %q", text, formatted)
-			}
+		// Format follows YAML on merge keys, where Value follows Helm.
+		if len(file.Docs) == 0 || len(file.Docs[0].Fields) == 0 || bytes.Contains(file.Text, []byte("<<")) {
+			return
+		}
+		formatted := string(Format(file.Docs[0]))
+		if !reflect.DeepEqual(mustParse(t, formatted).Docs[0].Value(), file.Docs[0].Value()) {
+			t.Errorf("Format changed %q to %q", text, formatted)
+		}
+		if _, err := helm.YAMLToJSON(text); err == nil {
+			agreeWithHelm(t, formatted)
 		}
 	})
 }

@@ -137,11 +137,16 @@ func (n *Node) Value() any {
 	return nil
 }
 
+// keyText spells a key that is not text as Helm does: a whole number exactly, and any other as a float32.
 func keyText(key *Node) string {
-	if number, ok := key.Value().(float64); ok {
-		return strconv.FormatFloat(number, 'f', -1, 64)
+	number, isNumber := key.Value().(float64)
+	if !isNumber {
+		return fmt.Sprint(key.Value())
 	}
-	return fmt.Sprint(key.Value())
+	if whole, err := strconv.ParseInt(strings.ReplaceAll(key.Text, "_", ""), 0, 64); err == nil {
+		return strconv.FormatInt(whole, 10)
+	}
+	return strings.NewReplacer("+Inf", ".inf", "-Inf", "-.inf").Replace(strconv.FormatFloat(number, 'g', -1, 32))
 }
 
 var decimal = regexp.MustCompile(`^[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?$`)
@@ -161,6 +166,9 @@ func resolve(text string) any {
 	}
 	digits := strings.ReplaceAll(text, "_", "")
 	if whole, err := strconv.ParseInt(digits, 0, 64); err == nil {
+		return float64(whole)
+	}
+	if whole, err := strconv.ParseUint(digits, 0, 64); err == nil {
 		return float64(whole)
 	}
 	if number, err := strconv.ParseFloat(digits, 64); err == nil && decimal.MatchString(digits) {
