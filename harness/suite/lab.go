@@ -155,6 +155,9 @@ func (l *Lab) Run(ctx context.Context, run Run) *Outcome {
 	if err != nil {
 		return outcome.notRun(ctx, err)
 	}
+	if install != nil {
+		outcome.Result.Withheld = install.Withheld
+	}
 	share := int64(1)
 	if run.Alone {
 		share = int64(parallel)
