@@ -21,7 +21,7 @@ import (
 // DefaultSeed is fixed, so that shards on different machines agree, and reports compare like with like.
 const DefaultSeed = 1
 
-// Plan is the runs to make, the longest first.
+// Plan is the runs to make, in order.
 type Plan struct {
 	Runs      []Run
 	Seed      uint64
@@ -41,6 +41,8 @@ type PlanOptions struct {
 	Repeat int
 	Seed   uint64
 	Shard  reports.Shard
+	// Shuffle orders the runs by the seed, to show that none depends on what a reused cluster ran before.
+	Shuffle bool
 }
 
 // Load plans the scenarios that a selection names.
@@ -89,6 +91,9 @@ func NewPlan(selected []*scenario.Scenario, options PlanOptions) (*Plan, error) 
 	}
 	if plan.Selection.Runs == 0 {
 		return nil, inputErrorf("none of the selected scenarios has a run that --mode and --failed allow")
+	}
+	if options.Shuffle {
+		slices.SortFunc(plan.Runs, func(a, b Run) int { return cmp.Compare(a.ownSeed(), b.ownSeed()) })
 	}
 	plan.Selection.Digest = fmt.Sprintf("%.8x", whole.Sum(nil))
 	return plan, nil

@@ -72,6 +72,20 @@ func TestPlanPutsTheLongestFirst(t *testing.T) {
 	}
 }
 
+func TestShuffleFollowsTheSeedAndKeepsAShardsRuns(t *testing.T) {
+	order := func(seed uint64, shuffle bool) []string {
+		options := PlanOptions{Repeat: 12, Seed: seed, Shuffle: shuffle, Shard: reports.Shard{Index: 1, Count: 2}}
+		return titles(planOf(t, options, parse(t, "a", "imds, queue", 1)).Runs)
+	}
+	plain, shuffled := order(1, false), order(1, true)
+	if slices.Equal(shuffled, plain) || slices.Equal(shuffled, order(2, true)) || !slices.Equal(shuffled, order(1, true)) {
+		t.Errorf("seed 1 gives %v, and seed 2 gives %v", shuffled, order(2, true))
+	}
+	if !slices.Equal(slices.Sorted(slices.Values(shuffled)), slices.Sorted(slices.Values(plain))) {
+		t.Errorf("the shard has %v, want %v", shuffled, plain)
+	}
+}
+
 func TestShardsSplitAnySelectionEvenly(t *testing.T) {
 	for seed := range uint64(40) {
 		random := rand.New(rand.NewPCG(seed, 1))

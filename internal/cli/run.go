@@ -53,6 +53,7 @@ With no PATH, --profile or --label, the core profile runs.`,
 	countFlag(cmd, &job.Parallel, "parallel", "at most `N` runs at once (default as many as the machine holds)")
 	countFlag(cmd, &job.Plan.Repeat, "repeat", "make each run `N` times, at different phases of the handler's poll")
 	flags.Uint64Var(&job.Plan.Seed, "seed", suite.DefaultSeed, "the `N` from which every random choice follows")
+	flags.BoolVar(&job.Plan.Shuffle, "shuffle", false, "start the runs in an order that follows from --seed, not the longest first")
 	strictFlag(cmd, &job.Lab.Strict)
 	flags.BoolVar(&job.FailFast, "fail-fast", false, "stop at the first failure")
 	flags.BoolVar(&job.Keep, "keep", false, "hold the first failed run's cluster and mocks open until Ctrl-C")
