@@ -1,7 +1,6 @@
 package handler_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -84,12 +83,8 @@ func TestSettingsFollowTheRelease(t *testing.T) {
 
 // Raising DefaultVersion fails this test until each new setting has been judged and added to the allowlist.
 func TestEverySettingOfTheDefaultReleaseIsKnown(t *testing.T) {
-	var release struct{ Dir string }
-	out := must(gobuild.Go(t.Context(), os.TempDir(), nil, "mod", "download", "-json", module+"@"+handler.DefaultVersion))
-	if err := json.Unmarshal(out, &release); err != nil {
-		t.Fatal(err)
-	}
-	source := must(os.ReadFile(filepath.Join(release.Dir, "pkg/config/config.go")))
+	release := must(gobuild.ModuleDir(t.Context(), module+"@"+handler.DefaultVersion))
+	source := must(os.ReadFile(filepath.Join(release, "pkg/config/config.go")))
 	flags := regexp.MustCompile(`Var\(&[\w.]+, "([a-z-]+)", get\w*Env\((\w+),`).FindAllSubmatch(source, -1)
 	if len(flags) < 50 {
 		t.Fatalf("found only %d flags", len(flags))

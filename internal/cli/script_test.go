@@ -41,6 +41,7 @@ func TestScripts(t *testing.T) {
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
 			env.Vars = append(env.Vars, environment(t, env.Getenv("TMPDIR"))...)
+			env.Setenv("DRAINLAB_BIN", testbin.Path(t))
 			env.Setenv("NEWLINE", "\n")
 			return os.CopyFS(filepath.Join(env.WorkDir, "saved"), os.DirFS("testdata/saved"))
 		},

@@ -3,8 +3,10 @@ package gobuild
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"runtime"
 	"slices"
@@ -50,4 +52,16 @@ func Go(ctx context.Context, dir string, env []string, args ...string) ([]byte, 
 		return out, ErrNoToolchain
 	}
 	return out, fmt.Errorf("go %s: %w\n%s", strings.Join(args, " "), err, bytes.TrimSpace(stderr.Bytes()))
+}
+
+// ModuleDir downloads MODULE@VERSION and returns its folder, which is read-only.
+func ModuleDir(ctx context.Context, module string) (string, error) {
+	// Go ignores a go.mod in the temporary folder, so no module of the user's is read or edited.
+	answer, err := Go(ctx, os.TempDir(), nil, "mod", "download", "-json", module)
+	if err != nil {
+		return "", fmt.Errorf("%w\n%s", err, answer)
+	}
+	var downloaded struct{ Dir string }
+	err = json.Unmarshal(answer, &downloaded)
+	return downloaded.Dir, err
 }
