@@ -21,16 +21,16 @@ const sampleRuns = 10
 
 var bothModes = []scenario.Mode{scenario.IMDS, scenario.QueueMode}
 
-// onKind runs a command on kind. Each command makes clusters of its own, and deletes them.
-func (b *bench) onKind(args ...string) (figure, error) {
+// onKind measures a command on kind. Each command makes clusters of its own, and deletes them.
+func onKind(measure func(args ...string) (figure, error), args ...string) (figure, error) {
 	if os.Getenv(nodeImageEnv) == "" {
 		return figure{}, errNoKind
 	}
-	return b.runs(slices.Concat(args, []string{"--cluster", "kind"})...)
+	return measure(slices.Concat(args, []string{"--cluster", "kind"})...)
 }
 
 func (b *bench) spotOnKind() (figure, error) {
-	f, err := b.onKind(spotRun...)
+	f, err := onKind(b.runs, spotRun...)
 	return figure{f.took, seconds(f.took) + " on a fresh kind cluster"}, err
 }
 
@@ -56,7 +56,7 @@ func (b *bench) sampleOnOneKind() (figure, error) {
 	if err != nil {
 		return figure{}, err
 	}
-	return b.onKind(append([]string{"run"}, names...)...)
+	return onKind(b.runs, append([]string{"run"}, names...)...)
 }
 
 func (b *bench) sampleOnFreshKinds() (figure, error) {
@@ -70,7 +70,7 @@ func (b *bench) sampleOnFreshKinds() (figure, error) {
 func (b *bench) oneByOne(names []string) (total time.Duration, err error) {
 	for _, name := range names {
 		for _, mode := range bothModes {
-			f, err := b.onKind("run", name, "--mode", string(mode))
+			f, err := onKind(b.runs, "run", name, "--mode", string(mode))
 			if err != nil {
 				return 0, err
 			}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -43,7 +42,7 @@ func (b *bench) kwok() (figure, error) {
 	if err != nil {
 		return figure{}, err
 	}
-	program, args, err := buildKWOK(b.ctx, dir)
+	program, args, err := buildKWOK(b.ctx)
 	if err != nil {
 		return figure{}, err
 	}
@@ -79,22 +78,18 @@ func (b *bench) kwok() (figure, error) {
 	return figure{took, "KWOK: ready in " + seconds(took)}, nil
 }
 
-// buildKWOK builds the program in its own module. Dir is any folder outside ours.
-func buildKWOK(ctx context.Context, dir string) (program string, args []string, err error) {
-	var module struct{ Dir string }
-	answer, err := gobuild.Go(ctx, dir, nil, "mod", "download", "-json", kwokModule)
+// buildKWOK builds the program in its own module.
+func buildKWOK(ctx context.Context) (program string, args []string, err error) {
+	module, err := gobuild.ModuleDir(ctx, kwokModule)
 	if err != nil {
-		return "", nil, fmt.Errorf("%w\n%s", err, answer)
-	}
-	if err := json.Unmarshal(answer, &module); err != nil {
 		return "", nil, err
 	}
 	args = []string{"--manage-all-nodes", "--node-lease-duration-seconds=40", "--cidr=10.0.0.0/16"}
 	for _, stage := range kwokStages {
-		args = append(args, "--config", filepath.Join(module.Dir, "kustomize/stage", stage))
+		args = append(args, "--config", filepath.Join(module, "kustomize/stage", stage))
 	}
 	built, err := gobuild.Cached(ctx, "bench/"+filepath.Base(kwokModule), func(out string) error {
-		_, err := gobuild.Go(ctx, module.Dir, nil, "build", "-o", filepath.Join(out, "kwok"), "./cmd/kwok")
+		_, err := gobuild.Go(ctx, module, nil, "build", "-o", filepath.Join(out, "kwok"), "./cmd/kwok")
 		return err
 	})
 	return filepath.Join(built, "kwok"), args, err

@@ -42,7 +42,12 @@ var rows = []row{
 	{"large", "ready 2 times faster; a verdict in 60 s and 6 GiB", (*bench).large, (*bench).kwok},
 	{"burst", "our share under 5%", (*bench).burst, nil},
 	{"imds", "200 nodes", (*bench).imds, nil},
+	{"timing", "under 20 ms", (*bench).timing, (*bench).timingOnKind},
+	{soakRow, "no growth beyond the history", (*bench).soak, nil},
 }
+
+// soakRow takes half an hour, so it runs only when it is named.
+const soakRow = "soak"
 
 func main() {
 	klog.SetLogger(logr.Discard())
@@ -82,7 +87,10 @@ func choose(names []string) ([]row, error) {
 			return nil, fmt.Errorf("there is no row %q; the rows are %s", name, strings.Join(all, ", "))
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return len(names) > 0 && !slices.Contains(names, r.name) }), nil
+	if len(names) == 0 {
+		names = slices.DeleteFunc(all, func(name string) bool { return name == soakRow })
+	}
+	return slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return !slices.Contains(names, r.name) }), nil
 }
 
 // table prints each row, in Markdown, as soon as it is measured.

@@ -27,7 +27,7 @@ type bench struct {
 type played struct {
 	took, cpu time.Duration
 	// memory is the most that its processes held together, in bytes.
-	memory int64
+	memory uint64
 	out    string
 	report *reports.Report
 }
@@ -94,35 +94,3 @@ func (p played) cost() string {
 }
 
 func seconds(d time.Duration) string { return fmt.Sprintf("%.1f s", d.Seconds()) }
-
-// watchMemory samples a process and its children each second, until peak is called.
-func watchMemory(root int) (peak func() int64) {
-	stop, most := make(chan struct{}), make(chan int64)
-	go func() {
-		for seen := int64(0); ; {
-			select {
-			case <-time.After(time.Second):
-				seen = max(seen, resident(root))
-			case <-stop:
-				most <- seen
-				return
-			}
-		}
-	}()
-	return func() int64 {
-		close(stop)
-		return <-most
-	}
-}
-
-func resident(root int) (bytes int64) {
-	table, _ := exec.Command("ps", "-A", "-o", "pid=", "-o", "ppid=", "-o", "rss=").Output() // With no ps, the figure is 0.
-	for line := range strings.Lines(string(table)) {
-		var pid, parent int
-		var kib int64
-		if _, err := fmt.Sscan(line, &pid, &parent, &kib); err == nil && (pid == root || parent == root) {
-			bytes += kib << 10
-		}
-	}
-	return bytes
-}
