@@ -8,7 +8,7 @@ PLATFORMS ?= $(HOST)
 
 GO_BUILD = go build -buildvcs=false -ldflags '-s -w -X github.com/drainlab/drainlab/harness/suite.version=$(VERSION)'
 
-.PHONY: build test lint bench dist
+.PHONY: build test race lint bench dist
 
 build:
 	$(GO_BUILD) -o bin/drainlab ./cmd/drainlab
@@ -17,6 +17,11 @@ build:
 # go test would vet every dependency again, for minutes more; CI runs go vet itself.
 test: build
 	DRAINLAB_BIN='$(CURDIR)/bin/drainlab' go tool gotestsum -- -vet off -count 1 -timeout 30m ./...
+
+# The detector needs cgo, so nothing in the build cache helps the first time. DRAINLAB_BIN stays a plain
+# build, since an instrumented control plane is too slow to judge a handler by.
+race: build
+	CGO_ENABLED=1 DRAINLAB_BIN='$(CURDIR)/bin/drainlab' go tool gotestsum -- -race -vet off -count 1 -timeout 60m ./...
 
 # ROWS chooses among the rows that docs/performance.md lists.
 bench: build
