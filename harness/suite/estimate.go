@@ -47,5 +47,10 @@ func estimate(s *scenario.Scenario) time.Duration {
 			shortDeadline = max(shortDeadline, step.SpotInterruption.Deadline)
 		}
 	}
-	return total + max(slowestPod, shortDeadline)
+	total += max(slowestPod, shortDeadline)
+	if s.Timeout != scenario.Default[scenario.Scenario]().Timeout {
+		// Only its timeout tells of a wait for one of the handler's slow timers. Writers leave some room.
+		total = max(total, s.Timeout*2/3)
+	}
+	return total
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/drainlab/drainlab/harness/handler"
 	"github.com/drainlab/drainlab/harness/scenario"
@@ -66,6 +67,10 @@ func TestPlanPutsTheLongestFirst(t *testing.T) {
 		if got := strings.Join(titles(planOf(t, options, short, long).Runs), ", "); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
+	}
+	short.Timeout = 40 * time.Second
+	if first := planOf(t, PlanOptions{}, short, long).Runs[0]; first.Scenario != short {
+		t.Errorf("%s comes before a scenario that asks for 40 s", first.Title())
 	}
 	if _, err := NewPlan([]*scenario.Scenario{long}, PlanOptions{Modes: []scenario.Mode{scenario.IMDS}}); !IsBadInput(err) {
 		t.Errorf("a plan with no runs gave %v", err)
