@@ -27,7 +27,10 @@ func (r *Report) WriteSummary(w io.Writer, dir string) error {
 		row("profile", conformance.Profile+": "+conformance.String())
 	}
 	row("tested", r.brief())
-	row("results", dir+" (open index.html)")
+	if r.Error == "" { // Else the page may be what could not be written.
+		dir += " (open index.html)"
+	}
+	row("results", dir)
 	return writeLines(w, lines)
 }
 

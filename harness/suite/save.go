@@ -88,7 +88,8 @@ func (o *Output) Save(outcome *Outcome) error {
 		err = o.writeRunFile(outcome)
 	}
 	if err != nil {
-		result.Folder = "" // A report must not point judge at half a folder.
+		_ = o.root.Remove(result.Folder) // This fails, rightly, if any file was saved.
+		result.Folder = ""               // A report must not point judge at half a folder.
 	}
 	return err
 }

@@ -8,7 +8,8 @@ import (
 const tailBytes = 2 << 10
 
 // crash matches the first line of a Go crash, which says more than the long trace after it.
-var crash = regexp.MustCompile(`(?m)^(panic|fatal error): `)
+// etcd logs the cause, such as a full disk, and then panics without it.
+var crash = regexp.MustCompile(`(?m)^(panic: |fatal error: |\{"level":"panic")`)
 
 // tail keeps the last lines written to it, or the first lines of a crash.
 type tail struct {

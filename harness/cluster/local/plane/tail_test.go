@@ -10,9 +10,10 @@ import (
 func TestTailKeepsTheCause(t *testing.T) {
 	noise := strings.Repeat("level=ERROR msg=earlier\n", 500)
 	for log, want := range map[string]string{
-		noise + "etcd: no space left\n":                       "earlier\netcd: no space left",
-		noise + "panic: boom\n" + noise:                       "ends:\npanic: boom\n",
-		noise + strings.Repeat("x", 3*tailBytes) + " cause\n": "x cause",
+		noise + "etcd: no space left\n":                                       "earlier\netcd: no space left",
+		noise + "panic: boom\n" + noise:                                       "ends:\npanic: boom\n",
+		noise + `{"level":"panic","error":"full"}` + "\npanic: WAL\n" + noise: `"full"}` + "\npanic: WAL",
+		noise + strings.Repeat("x", 3*tailBytes) + " cause\n":                 "x cause",
 	} {
 		for seed := range uint64(8) {
 			random := rand.New(rand.NewPCG(seed, 0))
