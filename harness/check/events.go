@@ -150,11 +150,11 @@ func (r *run) never(c scenario.Absent) outcome {
 	case noEnd != nil:
 		o.fail(*noEnd)
 	case since != nil && when(until) < since.At:
-		o.fail(failf(nothingToJudge, "until came before since, so there is nothing to judge").seenIn(until, since))
+		o.fail(failf(NothingToJudge, "until came before since, so there is nothing to judge").seenIn(until, since))
 	case unborn >= 0 && c.Event != history.InstanceLaunched && c.Event != history.NodeJoined:
-		o.fail(failf(nothingToJudge, "%s never existed, so there is nothing to judge", r.resolve(c.Nodes)[unborn].name).waiting(r.ready, r.horizon))
+		o.fail(failf(NothingToJudge, "%s never existed, so there is nothing to judge", r.resolve(c.Nodes)[unborn].name).waiting(r.ready, r.horizon))
 	case c.Event == history.Metric && r.settings.on("ENABLE_PROMETHEUS_SERVER") && len(r.byKind[history.Metric]) == 0:
-		o.fail(failf(nothingToJudge, "the metrics page never answered, so there is nothing to judge").waiting(r.ready, r.horizon))
+		o.fail(failf(NothingToJudge, "the metrics page never answered, so there is nothing to judge").waiting(r.ready, r.horizon))
 	case r.cut(c.Pattern):
 		o.fail(failure{message: logWasCut, unknowable: true})
 	}

@@ -76,7 +76,7 @@ func (r *run) noticesHandled() outcome {
 	a := &audit{run: r, delays: map[string][]span{}}
 	a.expected = "every notice gets what the handler's settings owe it"
 	if len(r.notices) == 0 {
-		a.fail(failf(nothingToJudge, "no notice was published, so there is nothing to judge").waiting(r.ready, r.horizon))
+		a.fail(failf(NothingToJudge, "no notice was published, so there is nothing to judge").waiting(r.ready, r.horizon))
 	}
 	for _, n := range r.notices {
 		c := a.claimOf(n)

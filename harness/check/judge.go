@@ -76,7 +76,7 @@ func (r *run) evaluate(c scenario.Check) outcome {
 	case c.Mode != "" && c.Mode != r.mode:
 		return skip(fmt.Sprintf("applies in %s mode only", c.Mode))
 	case r.ready == forever:
-		return outcome{failures: []failure{failf(nothingToJudge, "the steps never began").waiting(0, forever)}}
+		return outcome{failures: []failure{failf(NothingToJudge, "the steps never began").waiting(0, forever)}}
 	case c.HandlerRunsOn != nil:
 		return r.handlerRunsOn(*c.HandlerRunsOn)
 	case c.Cordoned != nil:
@@ -100,7 +100,7 @@ func (r *run) evaluate(c scenario.Check) outcome {
 	case c.NoticesHandled != nil:
 		return r.noticesHandled()
 	}
-	return outcome{failures: []failure{failf(nothingToJudge, "the check has no verb")}}
+	return outcome{failures: []failure{failf(NothingToJudge, "the check has no verb")}}
 }
 
 // conclude turns what a check found into its verdict.

@@ -36,7 +36,7 @@ func (r *run) latency(c scenario.Latency, goal duty) outcome {
 		o.fail(*missing)
 		return o
 	case len(nodes) == 0:
-		o.fail(failf(nothingToJudge, "no node of %s got a notice", c.Group).waiting(r.ready, r.horizon))
+		o.fail(failf(NothingToJudge, "no node of %s got a notice", c.Group).waiting(r.ready, r.horizon))
 		return o
 	}
 
@@ -177,7 +177,7 @@ func isRoutine(removal *event) bool {
 func (r *run) whyOpen(n *node, from time.Duration) failure {
 	const cause = "not cordoned"
 	if first(n.events, 0, history.NodeJoined) == nil {
-		return failf(nothingToJudge, "it never joined the cluster")
+		return failf(NothingToJudge, "it never joined the cluster")
 	}
 	if other := n.cordonAt(r.now); other != nil {
 		return failf("cordoned by another", "the cordon was the work of %s", describeActor(other.By)).seenIn(other)

@@ -43,14 +43,14 @@ func (r *run) untouched(selector scenario.Nodes) outcome {
 		if first(n.events, 0, history.NodeJoined) != nil {
 			joined++
 		} else if selector.Group == "" {
-			o.fail(failf(nothingToJudge, "%s never joined the cluster, so there is nothing to judge", n.name).waiting(r.ready, r.horizon))
+			o.fail(failf(NothingToJudge, "%s never joined the cluster, so there is nothing to judge", n.name).waiting(r.ready, r.horizon))
 		}
 		if acts := n.handlerActs(); len(acts) > 0 {
 			o.fail(failf("touched", "the handler %s", describeAct(acts[0])).seenIn(acts[0]))
 		}
 	}
 	if selector.Group != "" && joined == 0 {
-		o.fail(failf(nothingToJudge, "no node of %s joined the cluster, so there is nothing to judge", selector.Group).waiting(r.ready, r.horizon))
+		o.fail(failf(NothingToJudge, "no node of %s joined the cluster, so there is nothing to judge", selector.Group).waiting(r.ready, r.horizon))
 	}
 	return o
 }
@@ -83,7 +83,7 @@ func (r *run) handlerRunsOn(c scenario.HandlerRunsOn) outcome {
 		o.fail(failf("missing from a node", "the handler does not run on %s", list(missing)).on(r.node(missing[0])))
 	}
 	if len(hosts)+len(missing) == 0 {
-		o.fail(failf(nothingToJudge, "%s had no node when the steps began, so there is nothing to judge", list(c.Groups)))
+		o.fail(failf(NothingToJudge, "%s had no node when the steps began, so there is nothing to judge", list(c.Groups)))
 	}
 	o.observed = "the handler runs on " + list(hosts)
 	return o

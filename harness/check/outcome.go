@@ -69,7 +69,8 @@ func (f failure) waiting(from, due time.Duration) failure {
 	return f
 }
 
-const nothingToJudge = "nothing to judge"
+// NothingToJudge is the cause of a check that found nothing to look at.
+const NothingToJudge = "nothing to judge"
 
 // decided returns the failures that nothing can cure any more.
 func (o outcome) decided(now time.Duration) []failure {

@@ -26,7 +26,7 @@ func (r *run) evictedGracefully(c scenario.EvictedGracefully) outcome {
 		}
 	}
 	if affected == 0 {
-		o.fail(failf(nothingToJudge, "no pod of %s was on an interrupted node or was drained, so there is nothing to judge", c.Workload).waiting(r.ready, r.horizon))
+		o.fail(failf(NothingToJudge, "no pod of %s was on an interrupted node or was drained, so there is nothing to judge", c.Workload).waiting(r.ready, r.horizon))
 	}
 	o.observed = fmt.Sprintf("%s of %s left gracefully", words.Count(affected, "pod"), c.Workload)
 	return o
@@ -121,7 +121,7 @@ func (r *run) notEvicted(c scenario.NotEvicted) outcome {
 		observed: fmt.Sprintf("%s of %s stayed", words.Count(len(pods), "pod"), c.Workload),
 	}
 	if len(pods) == 0 {
-		o.fail(failf(nothingToJudge, "no pod of %s ever ran, so there is nothing to judge", c.Workload))
+		o.fail(failf(NothingToJudge, "no pod of %s ever ran, so there is nothing to judge", c.Workload))
 	}
 	for _, p := range pods {
 		if p.removed != nil {
@@ -138,7 +138,7 @@ var availabilityKinds = []history.Kind{
 func (r *run) available(c scenario.Available) outcome {
 	o := outcome{expected: fmt.Sprintf("at least %s of %s ready throughout", words.Count(c.AtLeast, "pod"), c.Workload)}
 	if len(r.workloads[c.Workload]) == 0 {
-		o.fail(failf(nothingToJudge, "no pod of %s ever ran, so there is nothing to judge", c.Workload))
+		o.fail(failf(NothingToJudge, "no pod of %s ever ran, so there is nothing to judge", c.Workload))
 		return o
 	}
 	var changes []*event

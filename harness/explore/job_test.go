@@ -80,7 +80,7 @@ func TestEachSignatureFitsItsOwnScenario(t *testing.T) {
 		runs = append(runs, unexcused(t, sign.scenario))
 	}
 	for _, trial := range s.tryAll(t.Context(), runs) {
-		failures := slices.DeleteFunc(trial.failures, func(f failure) bool { return f.Cause == nothingToJudge })
+		failures := slices.DeleteFunc(trial.failures, func(f failure) bool { return f.Cause == check.NothingToJudge })
 		if len(failures) == 0 {
 			t.Errorf("%s: no failure; the run is %s: %s", trial.Title(), trial.Result.Verdict, trial.Result.Message)
 		}

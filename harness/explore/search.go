@@ -20,8 +20,6 @@ const (
 	heartbeat = 30 * time.Second
 	// mostErrors is how many broken runs keep their folders, and how many in a row end a search.
 	mostErrors = 10
-	// nothingToJudge is the cause of a check that found nothing to look at.
-	nothingToJudge = "nothing to judge"
 )
 
 var (
@@ -97,7 +95,7 @@ func (s *session) record(t *trial, at time.Duration, failFast bool) error {
 	s.errorsInARow = 0
 
 	// A scenario of ours in which no notice came to be published shows nothing about the handler.
-	t.failures = slices.DeleteFunc(t.failures, func(f failure) bool { return f.Cause == nothingToJudge })
+	t.failures = slices.DeleteFunc(t.failures, func(f failure) bool { return f.Cause == check.NothingToJudge })
 	isNew := slices.ContainsFunc(t.failures, func(f failure) bool { return f.known == "" })
 	switch {
 	case isNew:
