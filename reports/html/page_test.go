@@ -107,7 +107,7 @@ func TestTextStaysText(t *testing.T) {
 		Tested: reports.Tested{Handler: reports.Handler{Version: hostile}, Kubernetes: hostile}, Error: hostile, Profiles: []reports.Profile{{Name: hostile}},
 		Results: []reports.Result{{
 			Name: hostile, Mode: hostile, Verdict: check.Fail, Message: hostile, Description: hostile, Labels: []string{hostile}, File: hostile,
-			Command: hostile, Folder: `javascript:a?b#"c`, Checks: []check.Result{failed, excused}, Excerpts: map[int][]string{1: {hostile}},
+			Withheld: []string{hostile}, Command: hostile, Folder: `javascript:a?b#"c`, Checks: []check.Result{failed, excused}, Excerpts: map[int][]string{1: {hostile}},
 		}},
 	}
 	b := openTab(t, pageOf(t, report, folderOf(t, report, events)))
