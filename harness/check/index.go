@@ -225,7 +225,10 @@ func (p *pod) name() string { return p.placed.Pod }
 
 func (p *pod) isHandler() bool { return p.placed.Workload == history.HandlerWorkload }
 
-func (p *pod) isDaemon() bool { return p.placed.Name == "DaemonSet" }
+// daemonSet is the Name of the PodPlaced event of a DaemonSet's pod.
+const daemonSet = "DaemonSet"
+
+func (p *pod) isDaemon() bool { return p.placed.Name == daemonSet }
 
 // owed reports that a drain must remove the pod. A mirror pod's owner is its Node.
 func (p *pod) owed() bool { return !p.isHandler() && !p.isDaemon() && p.placed.Name != "Node" }

@@ -84,7 +84,7 @@ func (r *run) handlerRemovals() []*pod {
 }
 
 func (r *run) noDaemonSetEviction() outcome {
-	if !slices.ContainsFunc(r.byKind[history.PodPlaced], func(e *event) bool { return r.pods[e.Pod].isDaemon() }) {
+	if !slices.ContainsFunc(r.byKind[history.PodPlaced], func(e *event) bool { return e.Name == daemonSet }) {
 		return skip("there is no DaemonSet pod")
 	}
 	o := outcome{observed: "no DaemonSet pod was evicted"}
