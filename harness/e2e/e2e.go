@@ -3,11 +3,14 @@ package e2e
 
 import (
 	"context"
+	"flag"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"sync/atomic"
 	"testing"
 
+	"golang.org/x/sync/errgroup"
 	"sigs.k8s.io/e2e-framework/klient"
 	"sigs.k8s.io/e2e-framework/pkg/env"
 	"sigs.k8s.io/e2e-framework/pkg/envconf"
@@ -38,8 +41,7 @@ type Live struct {
 	Result reports.Result
 }
 
-// Run adds a parallel subtest, SCENARIO/MODE, for each run. As with any parallel subtest, they begin
-// when the calling test function returns.
+// Run makes each run as a subtest, SCENARIO/MODE, and returns when all have ended.
 func Run(t *testing.T, config Config) {
 	t.Helper()
 	plan, err := suite.Load(config.Scenarios, suite.PlanOptions{Seed: suite.DefaultSeed})
@@ -49,24 +51,40 @@ func Run(t *testing.T, config Config) {
 	s := session{Config: config, lab: openLab(t, config.Lab, plan)}
 
 	var ran, skipped atomic.Int64
-	t.Cleanup(func() {
-		if ran.Load() > 0 && skipped.Load() == ran.Load() {
-			t.Error("no verdict: every run was skipped")
+	subtest := func(t *testing.T, run suite.Run) {
+		ran.Add(1)
+		switch result := s.run(t, run); {
+		case result.Undecided():
+			t.Errorf("%s: %s", result.Verdict, reports.Harmless(result.Message))
+		case result.Verdict == check.Skipped:
+			skipped.Add(1)
+			t.Skip(reports.Harmless(result.Message))
 		}
-	})
+	}
+	// t.Parallel would allow one run for each core, though a run mostly waits.
+	var overlapping errgroup.Group
+	overlapping.SetLimit(s.parallel(t))
 	for _, run := range plan.Runs {
-		t.Run(run.Title(), func(t *testing.T) {
-			t.Parallel()
-			ran.Add(1)
-			switch result := s.run(t, run); {
-			case result.Undecided():
-				t.Errorf("%s: %s", result.Verdict, reports.Harmless(result.Message))
-			case result.Verdict == check.Skipped:
-				skipped.Add(1)
-				t.Skip(reports.Harmless(result.Message))
-			}
+		overlapping.Go(func() error {
+			t.Run(run.Title(), func(t *testing.T) { subtest(t, run) })
+			return nil
 		})
 	}
+	_ = overlapping.Wait() // Each subtest reports for itself.
+	if ran.Load() > 0 && skipped.Load() == ran.Load() {
+		t.Error("no verdict: every run was skipped")
+	}
+}
+
+// parallel is the machine's room, or -parallel if that was given and is less.
+func (s session) parallel(t *testing.T) int {
+	room, _ := s.lab.Start(t.Context()) // Each run meets the same error, and reports it.
+	flag.Visit(func(f *flag.Flag) {
+		if asked, err := strconv.Atoi(f.Value.String()); f.Name == "test.parallel" && err == nil {
+			room = min(room, asked)
+		}
+	})
+	return max(room, 1)
 }
 
 func openLab(t *testing.T, config suite.Config, plan *suite.Plan) *suite.Lab {

@@ -9,7 +9,9 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/e2e-framework/klient"
@@ -99,6 +101,27 @@ func oneNodeIsCordoned(ctx context.Context, t *testing.T, cfg *envconf.Config) c
 		}
 	}
 	return ctx
+}
+
+func TestRunsOverlapAndHaveEndedOnReturn(t *testing.T) {
+	t.Parallel()
+	config := configFor(t, "testdata/both-modes.yaml")
+	// Each of the two runs keeps its world up until it has met the other.
+	meeting := make(chan struct{})
+	var met atomic.Int64
+	config.Features = func(Live) []features.Feature {
+		select {
+		case meeting <- struct{}{}:
+		case <-meeting:
+		case <-time.After(2 * time.Minute):
+			return nil
+		}
+		met.Add(1)
+		return nil
+	}
+	if Run(t, config); met.Load() != 2 {
+		t.Errorf("%d runs had overlapped when Run returned, want 2", met.Load())
+	}
 }
 
 func TestOnlyAPassPasses(t *testing.T) {
