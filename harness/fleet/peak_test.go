@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 )
 
@@ -19,6 +20,7 @@ func TestPeakIsNeverPassed(t *testing.T) {
 			}
 			time.Sleep(5 * time.Minute)
 			stop()
+			synctest.Wait()
 			if bound := Peak(s, false); w.peak > bound {
 				t.Errorf("%d machines ran at once, and Peak is %d, in\n%s", w.peak, bound, body)
 			}

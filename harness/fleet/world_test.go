@@ -115,6 +115,7 @@ func play(t *testing.T, body string, then func(*world)) {
 			}
 		}
 		time.Sleep(10 * time.Minute)
+		synctest.Wait()
 		w.wantCount(0, history.HarnessError)
 		then(w)
 	})

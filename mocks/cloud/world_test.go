@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -17,7 +18,9 @@ type world struct {
 	*cloud.Cloud
 	t        *testing.T
 	recorder *history.Recorder
-	changes  []cloud.Change
+
+	mu      sync.Mutex
+	changes []cloud.Change
 }
 
 func inWorld(t *testing.T, test func(*world)) {
@@ -27,7 +30,9 @@ func inWorld(t *testing.T, test func(*world)) {
 		defer w.Close()
 		go func() {
 			for change := range w.Changes(t.Context()) {
+				w.mu.Lock()
 				w.changes = append(w.changes, change)
+				w.mu.Unlock()
 			}
 		}()
 		test(w)
@@ -88,6 +93,8 @@ func (w *world) wantStates(want ...string) {
 func (w *world) wantChanges(want ...cloud.ChangeKind) {
 	w.t.Helper()
 	synctest.Wait()
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	var got []cloud.ChangeKind
 	for _, change := range w.changes {
 		if change.Kind != cloud.StateChanged {
