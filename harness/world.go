@@ -10,7 +10,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/rest"
 
 	"github.com/drainlab/drainlab/harness/check"
 	"github.com/drainlab/drainlab/harness/cluster"
@@ -126,7 +125,7 @@ func (w *world) openCluster(ctx context.Context) error {
 	}()
 	go w.watchOwnPace(ctx)
 
-	if w.client, err = newClient(opened.Config()); err != nil {
+	if w.client, err = cluster.NewClient(opened.Config()); err != nil {
 		return err
 	}
 	version, err := w.client.Discovery().ServerVersion()
@@ -135,12 +134,6 @@ func (w *world) openCluster(ctx context.Context) error {
 	}
 	began.Attrs["kubernetesVersion"] = version.GitVersion
 	return nil
-}
-
-func newClient(config *rest.Config) (kubernetes.Interface, error) {
-	config = rest.CopyConfig(config)
-	config.QPS, config.ContentType, config.WarningHandler = -1, runtime.ContentTypeProtobuf, rest.NoWarnings{}
-	return kubernetes.NewForConfig(config)
 }
 
 // watchOwnPace records when this process gets no CPU, so that no handler is blamed for the delay.
@@ -171,7 +164,7 @@ func (w *world) startMocks(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	w.operator, err = newClient(w.proxy.As(history.Operator))
+	w.operator, err = cluster.NewClient(w.proxy.As(history.Operator))
 	return errors.Join(err, w.observer.Watch(ctx, w.client))
 }
 

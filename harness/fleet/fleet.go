@@ -10,7 +10,6 @@ import (
 	"slices"
 	"sync"
 
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
@@ -77,10 +76,10 @@ func New(config Config) *Fleet {
 // then works in the background until ctx ends or Close is called.
 func (f *Fleet) Start(ctx context.Context) (err error) {
 	context.AfterFunc(ctx, func() { f.cancel(context.Cause(ctx)) })
-	if f.asCloud, err = f.client(history.Cloud); err != nil {
+	if f.asCloud, err = cluster.NewClient(f.config.KubeAs(history.Cloud)); err != nil {
 		return err
 	}
-	if f.asEKS, err = f.client(history.EKS); err != nil {
+	if f.asEKS, err = cluster.NewClient(f.config.KubeAs(history.EKS)); err != nil {
 		return err
 	}
 	if queue := f.config.Scenario.Queue; f.config.Mode == scenario.QueueMode {
@@ -113,12 +112,6 @@ func (f *Fleet) Start(ctx context.Context) (err error) {
 func (f *Fleet) Close() {
 	f.cancel(nil)
 	f.tasks.Wait()
-}
-
-func (f *Fleet) client(actor history.Actor) (kubernetes.Interface, error) {
-	config := rest.CopyConfig(f.config.KubeAs(actor))
-	config.QPS, config.ContentType, config.WarningHandler = -1, runtime.ContentTypeProtobuf, rest.NoWarnings{}
-	return kubernetes.NewForConfig(config)
 }
 
 // followCloud hands each change to the instance's machine and to its group. Neither may block.

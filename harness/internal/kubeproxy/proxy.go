@@ -20,6 +20,7 @@ import (
 
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/harness/internal/observe"
+	"github.com/drainlab/drainlab/internal/selfsign"
 	"github.com/drainlab/drainlab/mocks/fault"
 )
 
@@ -64,7 +65,7 @@ func Start(config Config) (*Proxy, error) {
 		return nil, err
 	}
 	var certificate tls.Certificate
-	if certificate, p.CA, err = selfSigned(config.Listen, config.Dial); err != nil {
+	if certificate, p.CA, err = selfsign.Certificate(config.Listen, config.Dial); err != nil {
 		return nil, err
 	}
 	listener, err := net.Listen("tcp", net.JoinHostPort(config.Listen, "0"))

@@ -1,4 +1,5 @@
-package kubeproxy
+// Package selfsign makes the certificates that a run serves TLS with.
+package selfsign
 
 import (
 	"crypto/ecdsa"
@@ -12,9 +13,9 @@ import (
 	"time"
 )
 
-// selfSigned makes a certificate for the hosts that is its own authority. client-go's helper for this
+// Certificate makes one for the hosts that is its own authority, and gives it as PEM too. client-go's helper
 // makes two RSA keys, which takes longer than starting the rest of a run.
-func selfSigned(hosts ...string) (tls.Certificate, []byte, error) {
+func Certificate(hosts ...string) (tls.Certificate, []byte, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return tls.Certificate{}, nil, err
