@@ -78,7 +78,7 @@ func call(client *http.Client, method, url string, header http.Header, body stri
 	defer response.Body.Close()
 	answer := must(io.ReadAll(response.Body))
 	if response.StatusCode != http.StatusOK {
-		log.Fatalf("%s %s: %s", method, url, answer)
+		log.Panicf("%s %s: %s", method, url, answer)
 	}
 	return answer
 }
