@@ -38,7 +38,7 @@ func (b *bench) spot() (figure, error) {
 		return figure{}, err
 	}
 	handlers := firstAt(events, history.Ended) - firstAt(events, history.HandlerStarted)
-	return figure{p.took, fmt.Sprintf("%s, %s of it ours", seconds(p.took), seconds(p.took-handlers))}, nil
+	return figure{p.took, fmt.Sprintf("%.2f s, %.2f s of it ours", p.took.Seconds(), (p.took - handlers).Seconds())}, nil
 }
 
 // firstAt is for kinds that every judged run has.

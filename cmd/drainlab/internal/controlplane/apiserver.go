@@ -11,7 +11,6 @@ import (
 	"k8s.io/apiserver/pkg/admission"
 	genericapiserver "k8s.io/apiserver/pkg/server"
 	"k8s.io/apiserver/pkg/util/webhook"
-	"k8s.io/client-go/kubernetes"
 	cliflag "k8s.io/component-base/cli/flag"
 	"k8s.io/kubernetes/cmd/kube-apiserver/app/options"
 	"k8s.io/kubernetes/pkg/capabilities"
@@ -73,7 +72,7 @@ var skippedHooks = []string{
 	"start-service-ip-repair-controllers",
 }
 
-// startAPIServer returns once the server is ready.
+// startAPIServer returns once the server serves the built-in APIs. Its last hooks take 100 ms more.
 func startAPIServer(ctx context.Context, listener net.Listener, access plane.Access, fail func(error)) error {
 	flags := options.NewServerRunOptions()
 	if err := parseFlags(flags.Flags(), apiServerFlags); err != nil {
@@ -96,12 +95,7 @@ func startAPIServer(ctx context.Context, listener net.Listener, access plane.Acc
 	}
 	prepared := server.PrepareRun()
 	go func() { fail(errors.Join(errors.New("the API server stopped"), prepared.RunWithContext(ctx))) }()
-
-	client, err := kubernetes.NewForConfig(access.Config())
-	if err != nil {
-		return err
-	}
-	return until(ctx, func() bool { return client.RESTClient().Get().AbsPath("/readyz").Do(ctx).Error() == nil })
+	return awaitHealth(ctx, access, servingPath)
 }
 
 func parseFlags(sets cliflag.NamedFlagSets, args []string) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"reflect"
 	"strings"
 
@@ -46,6 +47,7 @@ var controllerFlags = []string{
 // startControllers returns once the controllers act.
 func startControllers(ctx context.Context, admin *rest.Config, seeds *seeder, fail func(error)) error {
 	admin.Wrap(seeds.holdLookups)
+	admin.Wrap(func(next http.RoundTripper) http.RoundTripper { return healthyOnceServing{next} })
 	shared, built, err := buildControllers(ctx, admin)
 	if err != nil {
 		return fmt.Errorf("controllers: %w", err)

@@ -77,6 +77,7 @@ func start(ctx context.Context, seeds *seeder, fail func(error)) (plane.Access, 
 		return access, fmt.Errorf("bootstrap: %w", err)
 	}
 	var parts errgroup.Group
+	parts.Go(func() error { return awaitHealth(ctx, access, readyPath) })
 	parts.Go(func() error { return startControllers(ctx, access.Config(), seeds, fail) })
 	parts.Go(func() error { return startScheduler(ctx, access.Config()) })
 	return access, parts.Wait()
