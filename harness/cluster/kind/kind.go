@@ -132,9 +132,6 @@ func (p *provider) Close() error {
 
 // pool holds the control planes, or the hosts, that no run is using.
 type pool[T any] struct {
-	// growing makes callers create one after another: side by side, all of them would be slow.
-	growing sync.Mutex
-
 	mu   sync.Mutex
 	idle []T
 }
@@ -143,11 +140,6 @@ type pool[T any] struct {
 func (p *pool[T]) take(n int, create func(n int) ([]T, error)) ([]T, error) {
 	items := p.takeIdle(n)
 	if len(items) == n {
-		return items, nil
-	}
-	p.growing.Lock()
-	defer p.growing.Unlock()
-	if items = append(items, p.takeIdle(n-len(items))...); len(items) == n {
 		return items, nil
 	}
 	created, err := create(n - len(items))
