@@ -15,7 +15,7 @@ var stopwatch string
 // stopwatchDelay is the delay in stopwatch/main.go.
 const stopwatchDelay = time.Second
 
-var timingRun = []string{"run", "bench/scenarios/timing.yaml", "--repeat", "6", "--parallel", "1"}
+var timingRun = []string{"run", "bench/scenarios/timing.yaml", "--repeat", "3", "--parallel", "1"}
 
 func (b *bench) timing() (figure, error) { return b.timingError(timingRun...) }
 

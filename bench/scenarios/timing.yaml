@@ -3,7 +3,9 @@ name: timing
 description: Each of four nodes is cordoned in turn. The handler is meant to be the stopwatch, whose delay is known.
 handler:
   mode: queue
-  values: {cordonOnly: true}
+  values:
+    cordonOnly: true
+    probes: {initialDelaySeconds: 3600} # The stopwatch answers none.
 nodeGroups:
   - {name: spot, count: 4}
 steps:
