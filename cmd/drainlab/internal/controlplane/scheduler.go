@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"runtime"
 
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/events"
@@ -13,11 +14,16 @@ import (
 
 // startScheduler returns once the scheduler, with its default profile, takes pods.
 func startScheduler(ctx context.Context, admin *rest.Config) error {
+	hold := &bindHold{tainted: map[types.UID]bool{}}
+	admin.Wrap(hold.wrap)
 	client, err := kubernetes.NewForConfig(admin)
 	if err != nil {
 		return err
 	}
 	informers := scheduler.NewInformerFactory(client, 0)
+	if err := informers.Core().V1().Nodes().Informer().SetTransform(hold.saw); err != nil {
+		return err
+	}
 	// Its events would be one more write for each pod, and say nothing that the pod's conditions do not.
 	noEvents := func(string) events.EventRecorder { return &events.FakeRecorder{} }
 	s, err := scheduler.New(ctx, client, informers, nil, noEvents, scheduler.WithKubeConfig(admin),
