@@ -16,10 +16,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/drainlab/drainlab/harness/cluster"
-	"github.com/drainlab/drainlab/harness/cluster/local/plane"
 	"github.com/drainlab/drainlab/harness/scenario"
-	"github.com/drainlab/drainlab/internal/gobuild"
+	"github.com/drainlab/drainlab/internal/cluster"
+	"github.com/drainlab/drainlab/internal/cluster/local/controlplane"
+	"github.com/drainlab/drainlab/internal/plumbing/gobuild"
 )
 
 const (
@@ -50,13 +50,13 @@ func (b *bench) kwok() (figure, error) {
 	defer cancel()
 
 	began := time.Now()
-	control, err := plane.Start(ctx, b.janitor, dir)
+	control, err := controlplane.Start(ctx, b.janitor, dir)
 	if err != nil {
 		return figure{}, err
 	}
 	defer control.Stop()
 	var log strings.Builder
-	cmd := b.janitor.Command(program, append(args, "--kubeconfig", filepath.Join(dir, plane.KubeconfigFile))...)
+	cmd := b.janitor.Command(program, append(args, "--kubeconfig", filepath.Join(dir, controlplane.KubeconfigFile))...)
 	// With this home it finds none of the user's own settings or clusters.
 	cmd.Env, cmd.Stderr = []string{"HOME=" + dir}, &log
 	if err := cmd.Start(); err != nil {
@@ -80,23 +80,23 @@ func (b *bench) kwok() (figure, error) {
 
 // buildKWOK builds the program in its own module.
 func buildKWOK(ctx context.Context) (program string, args []string, err error) {
-	module, err := gobuild.ModuleDir(ctx, kwokModule)
+	module, err := gobuild.Download(ctx, kwokModule)
 	if err != nil {
 		return "", nil, err
 	}
 	args = []string{"--manage-all-nodes", "--node-lease-duration-seconds=40", "--cidr=10.0.0.0/16"}
 	for _, stage := range kwokStages {
-		args = append(args, "--config", filepath.Join(module, "kustomize/stage", stage))
+		args = append(args, "--config", filepath.Join(module.Dir, "kustomize/stage", stage))
 	}
 	built, err := gobuild.Cached(ctx, "bench/"+filepath.Base(kwokModule), func(out string) error {
-		_, err := gobuild.Go(ctx, module, nil, "build", "-o", filepath.Join(out, "kwok"), "./cmd/kwok")
+		_, err := gobuild.Go(ctx, module.Dir, nil, "build", "-o", filepath.Join(out, "kwok"), "./cmd/kwok")
 		return err
 	})
 	return filepath.Join(built, "kwok"), args, err
 }
 
 // fill creates the nodes and then a Deployment, and waits until all its pods are ready.
-func fill(ctx context.Context, access plane.Access, nodes int, pods int32) error {
+func fill(ctx context.Context, access controlplane.Access, nodes int, pods int32) error {
 	client, err := kubernetes.NewForConfig(access.Config())
 	if err != nil {
 		return err

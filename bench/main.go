@@ -17,7 +17,7 @@ import (
 	"github.com/go-logr/logr"
 	"k8s.io/klog/v2"
 
-	"github.com/drainlab/drainlab/internal/proc"
+	"github.com/drainlab/drainlab/internal/plumbing/proc"
 )
 
 // row is one line of the table. Its baseline may be nil.

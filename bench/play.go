@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/drainlab/drainlab/harness/history"
-	"github.com/drainlab/drainlab/internal/proc"
+	"github.com/drainlab/drainlab/internal/plumbing/proc"
 	"github.com/drainlab/drainlab/reports"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/drainlab/drainlab/internal/standin"
+	"github.com/drainlab/drainlab/internal/nth/standin"
 )
 
 //go:embed stopwatch/main.go

@@ -13,7 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
 	"github.com/drainlab/drainlab/harness/history"
-	"github.com/drainlab/drainlab/mocks/fault"
+	"github.com/drainlab/drainlab/internal/fault"
 )
 
 var refusingEffects = []string{fault.Throttle, fault.ServerError, fault.NotFound, fault.Denied}

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/drainlab/drainlab/harness/history"
+	"github.com/drainlab/drainlab/internal/fault"
 	"github.com/drainlab/drainlab/mocks/cloud"
-	"github.com/drainlab/drainlab/mocks/fault"
 )
 
 const (

@@ -16,7 +16,7 @@ import (
 
 	"github.com/aws/amazon-ec2-metadata-mock/pkg/config/defaults"
 
-	"github.com/drainlab/drainlab/internal/gobuild"
+	"github.com/drainlab/drainlab/internal/plumbing/gobuild"
 	"github.com/drainlab/drainlab/mocks/cloud"
 )
 

@@ -13,14 +13,14 @@ import (
 	"time"
 
 	"github.com/drainlab/drainlab/harness/history"
-	"github.com/drainlab/drainlab/mocks/autoscaling"
+	"github.com/drainlab/drainlab/internal/fault"
 	"github.com/drainlab/drainlab/mocks/cloud"
-	"github.com/drainlab/drainlab/mocks/ec2"
-	"github.com/drainlab/drainlab/mocks/fault"
-	"github.com/drainlab/drainlab/mocks/imds"
+	"github.com/drainlab/drainlab/mocks/internal/autoscaling"
+	"github.com/drainlab/drainlab/mocks/internal/ec2"
+	"github.com/drainlab/drainlab/mocks/internal/imds"
+	"github.com/drainlab/drainlab/mocks/internal/sqs"
+	"github.com/drainlab/drainlab/mocks/internal/webhook"
 	"github.com/drainlab/drainlab/mocks/internal/wire"
-	"github.com/drainlab/drainlab/mocks/sqs"
-	"github.com/drainlab/drainlab/mocks/webhook"
 )
 
 const maxRequestBytes = 1 << 20
@@ -33,7 +33,8 @@ type Config struct {
 	Dial     string
 	Cloud    *cloud.Cloud
 	Recorder *history.Recorder
-	Faults   *fault.Set
+	// Faults may be nil.
+	Faults *fault.Set
 }
 
 // Server is one run's mocks. Every URL but the proxy's holds a secret, so that other users of the machine
@@ -65,14 +66,14 @@ func Serve(config Config) (*Server, error) {
 }
 
 func (s *Server) routes(config Config) http.Handler {
-	desk := wire.Desk{Recorder: config.Recorder, Faults: config.Faults}
-	metadata := imds.Service{Desk: desk, Cloud: config.Cloud}
-	queue := sqs.API{Desk: desk, Cloud: config.Cloud, QueueURL: s.QueueURL()}
+	middleware := wire.Middleware{Recorder: config.Recorder, Faults: cmp.Or(config.Faults, fault.NewSet(config.Recorder))}
+	metadata := imds.Service{Middleware: middleware, Cloud: config.Cloud}
+	queue := sqs.API{Middleware: middleware, Cloud: config.Cloud, QueueURL: s.QueueURL()}
 	byVersion := map[string]http.Handler{
-		ec2.Version:         ec2.API{Desk: desk, Cloud: config.Cloud},
-		autoscaling.Version: autoscaling.API{Desk: desk, Cloud: config.Cloud},
+		ec2.Version:         ec2.API{Middleware: middleware, Cloud: config.Cloud},
+		autoscaling.Version: autoscaling.API{Middleware: middleware, Cloud: config.Cloud},
 	}
-	sink := webhook.Sink{Desk: desk, Path: s.prefix + "/webhook"}
+	sink := webhook.Sink{Middleware: middleware, Path: s.prefix + "/webhook"}
 
 	// One endpoint serves three services, as the handler has one setting for them all.
 	aws := func(w http.ResponseWriter, r *http.Request) {
@@ -99,7 +100,7 @@ func (s *Server) routes(config Config) http.Handler {
 }
 
 // IMDSURL is the metadata service of the node with that name in the cluster. The name is not escaped, so
-// it can be a reference that the kubelet expands, such as $(NODE_NAME).
+// it can be a reference that the kubelet expands.
 func (s *Server) IMDSURL(nodeName string) string { return s.origin + s.prefix + "/imds/" + nodeName }
 
 // AWSURL is the endpoint of SQS, EC2 and Auto Scaling for that pod. The name is not escaped either.

@@ -17,9 +17,9 @@ import (
 	"github.com/aws/smithy-go"
 
 	"github.com/drainlab/drainlab/harness/history"
+	"github.com/drainlab/drainlab/internal/fault"
 	"github.com/drainlab/drainlab/mocks"
 	"github.com/drainlab/drainlab/mocks/cloud"
-	"github.com/drainlab/drainlab/mocks/fault"
 )
 
 // world is a served cloud with a queue, a hooked group named spot, and real clients for it.

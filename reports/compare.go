@@ -8,8 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/drainlab/drainlab/harness/check"
-	"github.com/drainlab/drainlab/internal/words"
+	"github.com/drainlab/drainlab/internal/plumbing/words"
 )
 
 // Comparison is how a candidate differs from a base.
@@ -59,7 +58,7 @@ func Compare(base, candidate *Report) Comparison {
 
 func (c *Comparison) noteUnjudged(change string, was, is []Result) {
 	switch {
-	case slices.ContainsFunc(was, Result.Judged), worst(is) == check.Fail, slices.ContainsFunc(is, Result.Undecided):
+	case slices.ContainsFunc(was, Result.Judged), worst(is) == Fail, slices.ContainsFunc(is, Result.Undecided):
 		c.Gaps = append(c.Gaps, change)
 	case worst(was) != worst(is):
 		c.Changes = append(c.Changes, change)
@@ -77,7 +76,7 @@ func describe(repeats []Result) string {
 }
 
 // severity orders the verdicts that count against the handler. The others are 0.
-var severity = map[check.Verdict]int{check.KnownDefect: 1, check.Fail: 2}
+var severity = map[Verdict]int{KnownDefect: 1, Fail: 2}
 
 // worsened describes each check that fares worse in some repeat than it ever did in the base, so that a
 // scenario that failed already cannot hide a new failure.

@@ -7,37 +7,35 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
-
-	"github.com/drainlab/drainlab/harness/check"
 )
 
 func TestCompareVerdicts(t *testing.T) {
-	const absent check.Verdict = ""
+	const absent Verdict = ""
 	for _, test := range []struct {
-		base, candidate check.Verdict
+		base, candidate Verdict
 		want            int
 	}{
-		{check.Pass, check.Pass, 0},
-		{check.Pass, check.Fail, 1},
-		{check.Pass, check.KnownDefect, 1},
-		{check.KnownDefect, check.Fail, 1},
-		{check.Fail, check.Fail, 0},
-		{check.Fail, check.Pass, 0},
-		{check.KnownDefect, check.Pass, 0},
-		{check.Skipped, check.Skipped, 0},
-		{absent, check.Pass, 0},
-		{absent, check.Fail, 3},
-		{check.Error, check.Fail, 3},
-		{check.Pass, absent, 3},
-		{check.Pass, check.Skipped, 3},
-		{check.Pass, check.Inconclusive, 3},
-		{check.Error, check.Error, 3},
+		{Pass, Pass, 0},
+		{Pass, Fail, 1},
+		{Pass, KnownDefect, 1},
+		{KnownDefect, Fail, 1},
+		{Fail, Fail, 0},
+		{Fail, Pass, 0},
+		{KnownDefect, Pass, 0},
+		{Skipped, Skipped, 0},
+		{absent, Pass, 0},
+		{absent, Fail, 3},
+		{Error, Fail, 3},
+		{Pass, absent, 3},
+		{Pass, Skipped, 3},
+		{Pass, Inconclusive, 3},
+		{Error, Error, 3},
 	} {
-		with := func(verdict check.Verdict) *Report {
+		with := func(verdict Verdict) *Report {
 			if verdict == absent {
-				return reportOf(check.Pass)
+				return reportOf(Pass)
 			}
-			return reportOf(check.Pass, verdict)
+			return reportOf(Pass, verdict)
 		}
 		comparison := Compare(with(test.base), with(test.candidate))
 		text := render(t, comparison.Write)
@@ -52,7 +50,7 @@ func TestCompareVerdicts(t *testing.T) {
 
 func TestAnOldFailureDoesNotHideANewOne(t *testing.T) {
 	worse := failure()
-	worse.Checks[0].Verdict = check.Fail
+	worse.Checks[0].Verdict = Fail
 	got := Compare(&Report{Results: []Result{failure()}}, &Report{Results: []Result{worse}})
 	if len(got.Regressions) != 1 || !strings.Contains(got.Regressions[0], "cordoned") {
 		t.Errorf("regressions: %q", got.Regressions)
@@ -66,7 +64,7 @@ func timed(random *rand.Rand, cases, repeats int, delay func(c int) float64) *Re
 	for c := range cases {
 		for repeat := range repeats {
 			wait := 2 - math.Mod(2*float64(repeat)*math.Phi+0.05*random.NormFloat64()+2, 2)
-			result := resultOf(fmt.Sprint("case-", c), check.Pass)
+			result := resultOf(fmt.Sprint("case-", c), Pass)
 			result.Repeat, result.Checks[0].Latencies = repeat, []float64{wait + 0.1*random.Float64() + delay(c)}
 			report.Results = append(report.Results, result)
 		}

@@ -8,8 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/drainlab/drainlab/harness/check"
-	"github.com/drainlab/drainlab/internal/words"
+	"github.com/drainlab/drainlab/internal/plumbing/words"
 )
 
 // Grade is how a handler stands against a profile.
@@ -44,8 +43,8 @@ type Conformance struct {
 
 // CaseVerdict is the worst verdict among the repeats of one scenario in one mode.
 type CaseVerdict struct {
-	Case    string        `json:"case"`
-	Verdict check.Verdict `json:"verdict"`
+	Case    string  `json:"case"`
+	Verdict Verdict `json:"verdict"`
 }
 
 // Conformance grades the results against each of the report's profiles.
@@ -111,7 +110,7 @@ func (c Conformance) String() string {
 }
 
 // WriteJSON writes the summary for programs.
-func (c Conformance) WriteJSON(w io.Writer) error { return writeJSON(w, c) }
+func (c Conformance) WriteJSON(w io.Writer) error { return WriteJSON(w, c) }
 
 func byCase(results []Result) map[string][]Result {
 	repeats := map[string][]Result{}
@@ -121,7 +120,7 @@ func byCase(results []Result) map[string][]Result {
 	return repeats
 }
 
-func worst(results []Result) check.Verdict {
+func worst(results []Result) Verdict {
 	tally := Count(results)
 	for _, verdict := range Verdicts {
 		if tally[verdict] > 0 {

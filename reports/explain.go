@@ -9,15 +9,14 @@ import (
 	"strings"
 	"time"
 
-	"github.com/drainlab/drainlab/harness/check"
 	"github.com/drainlab/drainlab/harness/history"
-	"github.com/drainlab/drainlab/internal/words"
+	"github.com/drainlab/drainlab/internal/plumbing/words"
 )
 
 // Culprits lists the checks that have the run's verdict, unless that is a pass or a skip.
-func (r Result) Culprits() []check.Result {
-	return slices.DeleteFunc(slices.Clone(r.Checks), func(c check.Result) bool {
-		return c.Verdict != r.Verdict || c.Verdict == check.Pass || c.Verdict == check.Skipped
+func (r Result) Culprits() []Check {
+	return slices.DeleteFunc(slices.Clone(r.Checks), func(c Check) bool {
+		return c.Verdict != r.Verdict || c.Verdict == Pass || c.Verdict == Skipped
 	})
 }
 
@@ -149,7 +148,7 @@ type section struct {
 func footnotes(results []Result) []section {
 	var skipped, starved []string
 	for _, result := range results {
-		if result.Verdict == check.Skipped {
+		if result.Verdict == Skipped {
 			skipped = append(skipped, result.Case()+": "+result.Message)
 		}
 		if result.StarvedFolder != "" {

@@ -11,8 +11,6 @@ import (
 	"testing"
 	"unicode"
 	"unicode/utf8"
-
-	"github.com/drainlab/drainlab/harness/check"
 )
 
 func render(t *testing.T, write func(io.Writer) error) string {
@@ -29,7 +27,7 @@ func summaryOf(t *testing.T, report *Report) string {
 }
 
 func TestAFailureExplainsItselfOnceForItsRepeats(t *testing.T) {
-	report := reportOf(check.Pass)
+	report := reportOf(Pass)
 	again := failure()
 	again.Repeat = 1
 	report.Results = append(report.Results, failure(), again)
@@ -69,7 +67,7 @@ func TestWrapBreaksBetweenWordsAndLosesNone(t *testing.T) {
 }
 
 func TestEverySummaryListsDefects(t *testing.T) {
-	report := reportOf(check.KnownDefect, check.Pass)
+	report := reportOf(KnownDefect, Pass)
 	report.Results[1].Checks[0].Defect = "it used to stall"
 	report.Profiles = []Profile{{"core", map[string]string{"a/imds": "d1", "b/imds": "d1"}}}
 	conformance := report.Conformance()[0]
@@ -84,7 +82,7 @@ func TestEverySummaryListsDefects(t *testing.T) {
 }
 
 func TestAPassSaysWhichVariablesItWentWithout(t *testing.T) {
-	report := reportOf(check.Pass, check.Pass, check.Pass)
+	report := reportOf(Pass, Pass, Pass)
 	report.Results[1].Withheld, report.Results[2].Withheld = []string{"TURBO"}, []string{"SLOW", "TURBO"}
 	for _, text := range []string{summaryOf(t, report), render(t, report.WriteMarkdown)} {
 		if !regexp.MustCompile(`never reached the handler.*\s+- SLOW: in c/imds\s+- TURBO: in b/imds, and 1 more run\n`).MatchString(text) {
@@ -189,7 +187,7 @@ func wantHarmless(t *testing.T, report *Report) string {
 	for _, result := range report.Results {
 		progress.Finished(result)
 	}
-	text := live.String() + summaryOf(t, report) + render(t, Compare(reportOf(check.Pass), report).Write) + markdown
+	text := live.String() + summaryOf(t, report) + render(t, Compare(reportOf(Pass), report).Write) + markdown
 	steers := func(r rune) bool {
 		return r != '\n' && r != '\t' && unicode.IsControl(r) || r == '\u202e' || r == '\u2028'
 	}

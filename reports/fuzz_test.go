@@ -8,13 +8,11 @@ import (
 	"regexp"
 	"testing"
 	"time"
-
-	"github.com/drainlab/drainlab/harness/check"
 )
 
 // FuzzReadFile checks that whatever ReadFile accepts can be written in every format, compared and merged.
 func FuzzReadFile(f *testing.F) {
-	whole := reportOf(check.Pass, check.KnownDefect)
+	whole := reportOf(Pass, KnownDefect)
 	whole.Results = append(whole.Results, failure())
 	whole.Started, whole.Selection = time.Unix(100, 0).UTC(), Selection{"abc", 3, 1}
 	whole.Results[0].Withheld = []string{"TURBO"}

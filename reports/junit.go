@@ -6,8 +6,6 @@ import (
 	"io"
 	"strings"
 	"time"
-
-	"github.com/drainlab/drainlab/harness/check"
 )
 
 type junitFile struct {
@@ -48,9 +46,9 @@ type junitCase struct {
 }
 
 type junitOutcome struct {
-	Message string        `xml:"message,attr"`
-	Type    check.Verdict `xml:"type,attr,omitempty"`
-	Text    string        `xml:",chardata"`
+	Message string  `xml:"message,attr"`
+	Type    Verdict `xml:"type,attr,omitempty"`
+	Text    string  `xml:",chardata"`
 }
 
 // WriteJUnit writes a test case for each run. A run with no verdict is an error, and a known defect
@@ -73,14 +71,14 @@ func (r *Report) WriteJUnit(w io.Writer) error {
 		case result.Undecided():
 			test.Error = outcome
 			suite.Errors++
-		case result.Verdict != check.Pass:
+		case result.Verdict != Pass:
 			test.Skipped = &junitOutcome{Message: fmt.Sprintf("%s: %s", result.Verdict, outcome.Message)}
 			suite.Skipped++
 		}
 		suite.Cases = append(suite.Cases, test)
 	}
 	if r.Error != "" {
-		outcome := &junitOutcome{Message: Harmless(r.Error), Type: check.Error}
+		outcome := &junitOutcome{Message: Harmless(r.Error), Type: Error}
 		suite.Cases = append(suite.Cases, junitCase{Name: "harness", Class: "drainlab", Time: "0", Error: outcome})
 		suite.Errors++
 	}
@@ -98,9 +96,9 @@ func checkList(result Result) string {
 	for _, c := range result.Checks {
 		line := fmt.Sprintf("%s %s: %s", c.Verdict, c.Name, c.Message)
 		switch {
-		case c.Verdict == check.KnownDefect:
+		case c.Verdict == KnownDefect:
 			line += " (known defect: " + c.Defect + ")"
-		case c.Verdict == check.Pass && c.Defect != "":
+		case c.Verdict == Pass && c.Defect != "":
 			line += " (unexpected pass: " + c.Defect + ")"
 		}
 		lines = append(lines, Harmless(line))

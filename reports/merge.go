@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/drainlab/drainlab/internal/words"
+	"github.com/drainlab/drainlab/internal/plumbing/words"
 )
 
 // Part is a report, and the file that it was read from.

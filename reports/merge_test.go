@@ -5,14 +5,12 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/drainlab/drainlab/harness/check"
 )
 
 // shards deals a, b and c to three shards, of which the last fails.
 func shards() []Part {
 	var parts []Part
-	for i, result := range reportOf(check.Pass, check.Pass, check.Fail).Results {
+	for i, result := range reportOf(Pass, Pass, Fail).Results {
 		report := reportOf()
 		report.Results, report.Shard, report.Selection = []Result{result}, Shard{i + 1, 3}, Selection{"abc", 3, 1}
 		report.Started, report.Seconds = time.Unix(int64(100+i), 0), 10

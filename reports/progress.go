@@ -11,8 +11,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/drainlab/drainlab/harness/check"
-	"github.com/drainlab/drainlab/internal/words"
+	"github.com/drainlab/drainlab/internal/plumbing/words"
 )
 
 // Progress shows work as it happens. Every result gets a line; on a terminal, the work still under way
@@ -47,8 +46,8 @@ const (
 
 var (
 	spinner = []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
-	marks   = map[check.Verdict]string{
-		check.Pass: "✓", check.Fail: "✗", check.KnownDefect: "!", check.Inconclusive: "?", check.Error: "?", check.Skipped: "-",
+	marks   = map[Verdict]string{
+		Pass: "✓", Fail: "✗", KnownDefect: "!", Inconclusive: "?", Error: "?", Skipped: "-",
 	}
 )
 
@@ -239,7 +238,7 @@ func (p *Progress) live() []string {
 func (p *Progress) bar() string {
 	filled := barWidth * min(p.done, p.planned) / p.planned
 	colour := green
-	if p.tally[check.Fail] > 0 {
+	if p.tally[Fail] > 0 {
 		colour = red
 	}
 	text := fmt.Sprintf(" %d/%d  %s", p.done, p.planned, elapsed(p.began))

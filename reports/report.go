@@ -12,8 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/drainlab/drainlab/harness/check"
-	"github.com/drainlab/drainlab/internal/utf8text"
+	"github.com/drainlab/drainlab/internal/plumbing/utf8text"
 )
 
 // FormatVersion is the `version` of report.json.
@@ -109,7 +108,7 @@ func (r *Report) ExitCode() int {
 
 // Failed reports that the result counts against the handler.
 func (r *Report) Failed(result Result) bool {
-	return result.Verdict == check.Fail || r.Strict && result.Verdict == check.KnownDefect
+	return result.Verdict == Fail || r.Strict && result.Verdict == KnownDefect
 }
 
 // Sort orders the results by name, mode and repeat.
@@ -126,13 +125,14 @@ func (r *Report) WriteJSON(w io.Writer) error {
 	written.Results = append([]Result{}, r.Results...)
 	for i, result := range written.Results {
 		if result.Checks == nil {
-			written.Results[i].Checks = []check.Result{}
+			written.Results[i].Checks = []Check{}
 		}
 	}
-	return writeJSON(w, written)
+	return WriteJSON(w, written)
 }
 
-func writeJSON[T Report | Conformance](w io.Writer, value T) error {
+// WriteJSON writes a value as drainlab's JSON files are written.
+func WriteJSON[T any](w io.Writer, value T) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)

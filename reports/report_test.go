@@ -10,12 +10,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/drainlab/drainlab/harness/check"
 	"github.com/drainlab/drainlab/harness/history"
 )
 
 // reportOf makes a report with a scenario for each verdict: a, b, c and so on.
-func reportOf(verdicts ...check.Verdict) *Report {
+func reportOf(verdicts ...Verdict) *Report {
 	report := &Report{Version: FormatVersion, Tested: Tested{Cluster: "local", Handler: Handler{Version: "v1.25.6"}, Seed: 1}}
 	for i, verdict := range verdicts {
 		report.Results = append(report.Results, resultOf(string(rune('a'+i)), verdict))
@@ -23,23 +22,23 @@ func reportOf(verdicts ...check.Verdict) *Report {
 	return report
 }
 
-func resultOf(name string, verdict check.Verdict) Result {
-	c := check.Result{Name: "drained", Verdict: verdict, Message: "what happened"}
-	if verdict == check.KnownDefect {
+func resultOf(name string, verdict Verdict) Result {
+	c := Check{Name: "drained", Verdict: verdict, Message: "what happened"}
+	if verdict == KnownDefect {
 		c.Defect = "it forgets"
 	}
-	return Result{Name: name, Mode: "imds", Cluster: "local", Verdict: verdict, Digest: "d1", Checks: []check.Result{c}}
+	return Result{Name: name, Mode: "imds", Cluster: "local", Verdict: verdict, Digest: "d1", Checks: []Check{c}}
 }
 
 func failure() Result {
 	return Result{
-		Name: "spot", Mode: "queue", Cluster: "local", Verdict: check.Fail, Seconds: 7.25, File: "spot.yaml",
+		Name: "spot", Mode: "queue", Cluster: "local", Verdict: Fail, Seconds: 7.25, File: "spot.yaml",
 		Folder: "spot-queue", Command: "drainlab run spot.yaml --mode queue", ReadyAt: 3 * time.Second,
 		Excerpts: map[int][]string{12: {"- drained:", "    within: 5s"}},
-		Checks: []check.Result{
-			{Name: "cordoned", Verdict: check.Pass, Message: "in 1s", Line: 11, Latencies: []float64{1}},
+		Checks: []Check{
+			{Name: "cordoned", Verdict: Pass, Message: "in 1s", Line: 11, Latencies: []float64{1}},
 			{
-				Name: "drained", Verdict: check.Fail, Line: 12, Expected: "spot-0 drained within 5s", Message: "web-1 is still there",
+				Name: "drained", Verdict: Fail, Line: 12, Expected: "spot-0 drained within 5s", Message: "web-1 is still there",
 				Evidence: []history.Event{
 					{At: 2500 * time.Millisecond, Kind: history.PodReady, Pod: "web-1"},
 					{At: 4200 * time.Millisecond, Kind: history.Cordoned, Node: "spot-0", By: history.Handler},
@@ -50,23 +49,23 @@ func failure() Result {
 }
 
 func TestExitCode(t *testing.T) {
-	strict := reportOf(check.Pass, check.KnownDefect)
+	strict := reportOf(Pass, KnownDefect)
 	strict.Strict = true
-	diskFull, diskFullAndFailed := reportOf(check.Pass), reportOf(check.Fail)
+	diskFull, diskFullAndFailed := reportOf(Pass), reportOf(Fail)
 	diskFull.Error, diskFullAndFailed.Error = "full", "full"
 	for name, test := range map[string]struct {
 		report *Report
 		want   int
 	}{
-		"passes":                      {reportOf(check.Pass, check.Skipped), 0},
-		"a known defect":              {reportOf(check.KnownDefect), 0},
+		"passes":                      {reportOf(Pass, Skipped), 0},
+		"a known defect":              {reportOf(KnownDefect), 0},
 		"a known defect, strictly":    {strict, 1},
-		"a failure outranks an error": {reportOf(check.Error, check.Fail, check.Inconclusive), 1},
+		"a failure outranks an error": {reportOf(Error, Fail, Inconclusive), 1},
 		"and a full disk":             {diskFullAndFailed, 1},
-		"an error":                    {reportOf(check.Pass, check.Error), 3},
-		"an inconclusive run":         {reportOf(check.Pass, check.Inconclusive), 3},
-		"a run with no verdict":       {reportOf(check.Pass, ""), 3},
-		"all skipped":                 {reportOf(check.Skipped), 3},
+		"an error":                    {reportOf(Pass, Error), 3},
+		"an inconclusive run":         {reportOf(Pass, Inconclusive), 3},
+		"a run with no verdict":       {reportOf(Pass, ""), 3},
+		"all skipped":                 {reportOf(Skipped), 3},
 		"no runs":                     {reportOf(), 3},
 		"a full disk":                 {diskFull, 3},
 	} {
@@ -78,7 +77,7 @@ func TestExitCode(t *testing.T) {
 
 func TestJSONKeepsTheContract(t *testing.T) {
 	var text bytes.Buffer
-	report := &Report{Results: []Result{failure(), {Name: "large", Verdict: check.Skipped}}}
+	report := &Report{Results: []Result{failure(), {Name: "large", Verdict: Skipped}}}
 	if err := report.WriteJSON(&text); err != nil {
 		t.Fatal(err)
 	}
@@ -107,7 +106,7 @@ func TestReadFile(t *testing.T) {
 		return ReadFile(path)
 	}
 
-	written := reportOf(check.Pass)
+	written := reportOf(Pass)
 	written.Results = append(written.Results, failure())
 	var text strings.Builder
 	if err := written.WriteJSON(&text); err != nil {
@@ -137,25 +136,25 @@ func TestReadFile(t *testing.T) {
 
 func TestConformance(t *testing.T) {
 	for name, test := range map[string]struct {
-		second check.Verdict
+		second Verdict
 		change func(*Report)
 		want   Grade
 	}{
-		"all pass":          {check.Pass, func(*Report) {}, Conformant},
-		"a known defect":    {check.KnownDefect, func(*Report) {}, Conformant},
-		"strictly":          {check.KnownDefect, func(r *Report) { r.Strict = true }, NotConformant},
-		"a failure":         {check.Fail, func(*Report) {}, NotConformant},
-		"a skip":            {check.Skipped, func(*Report) {}, NotConformant},
-		"no verdict":        {check.Inconclusive, func(*Report) {}, NotConformant},
-		"an error":          {check.Error, func(*Report) {}, NotConformant},
-		"a harness failure": {check.Pass, func(r *Report) { r.Error = "full" }, NotConformant},
-		"a missing run":     {check.Pass, func(r *Report) { r.Results = r.Results[:1] }, Partial},
-		"a missing repeat":  {check.Pass, func(r *Report) { r.Selection.Repeat = 2 }, Partial},
-		"an edited copy":    {check.Pass, func(r *Report) { r.Results[1].Digest = "d2" }, Partial},
-		"an empty profile":  {check.Pass, func(r *Report) { r.Profiles[0].Cases = nil }, Partial},
-		"another's failure": {check.Pass, func(r *Report) { r.Results = append(r.Results, failure()) }, Conformant},
+		"all pass":          {Pass, func(*Report) {}, Conformant},
+		"a known defect":    {KnownDefect, func(*Report) {}, Conformant},
+		"strictly":          {KnownDefect, func(r *Report) { r.Strict = true }, NotConformant},
+		"a failure":         {Fail, func(*Report) {}, NotConformant},
+		"a skip":            {Skipped, func(*Report) {}, NotConformant},
+		"no verdict":        {Inconclusive, func(*Report) {}, NotConformant},
+		"an error":          {Error, func(*Report) {}, NotConformant},
+		"a harness failure": {Pass, func(r *Report) { r.Error = "full" }, NotConformant},
+		"a missing run":     {Pass, func(r *Report) { r.Results = r.Results[:1] }, Partial},
+		"a missing repeat":  {Pass, func(r *Report) { r.Selection.Repeat = 2 }, Partial},
+		"an edited copy":    {Pass, func(r *Report) { r.Results[1].Digest = "d2" }, Partial},
+		"an empty profile":  {Pass, func(r *Report) { r.Profiles[0].Cases = nil }, Partial},
+		"another's failure": {Pass, func(r *Report) { r.Results = append(r.Results, failure()) }, Conformant},
 	} {
-		report := reportOf(check.Pass, test.second)
+		report := reportOf(Pass, test.second)
 		report.Profiles = []Profile{{"core", map[string]string{"a/imds": "d1", "b/imds": "d1"}}}
 		test.change(report)
 		got := report.Conformance()[0]

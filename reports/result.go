@@ -6,16 +6,29 @@ import (
 	"slices"
 	"time"
 
-	"github.com/drainlab/drainlab/harness/check"
+	"github.com/drainlab/drainlab/internal/check"
+)
+
+type (
+	// Verdict is the outcome of a run or of a check.
+	Verdict = check.Verdict
+	// Check is the outcome of one expectation, await or standing rule.
+	Check = check.Result
+)
+
+// The verdicts.
+const (
+	Pass, Fail, KnownDefect      = check.Pass, check.Fail, check.KnownDefect
+	Inconclusive, Skipped, Error = check.Inconclusive, check.Skipped, check.Error
 )
 
 // Result is the outcome of one scenario in one mode, once.
 type Result struct {
-	Name    string        `json:"name"`
-	Mode    string        `json:"mode"`
-	Cluster string        `json:"cluster"`
-	Verdict check.Verdict `json:"verdict"`
-	Seconds float64       `json:"seconds"`
+	Name    string  `json:"name"`
+	Mode    string  `json:"mode"`
+	Cluster string  `json:"cluster"`
+	Verdict Verdict `json:"verdict"`
+	Seconds float64 `json:"seconds"`
 	// Message says why the run is an error, skipped or inconclusive.
 	Message     string   `json:"message,omitempty"`
 	Description string   `json:"description,omitempty"`
@@ -38,14 +51,14 @@ type Result struct {
 	// Withheld names the variables that the install sets and that drainlab kept from the handler.
 	Withheld []string `json:"withheld,omitempty"`
 	// ReadyAt is when the steps began, on the clock of the history and of the checks' evidence.
-	ReadyAt time.Duration  `json:"readyAt,omitempty"`
-	Checks  []check.Result `json:"checks"`
+	ReadyAt time.Duration `json:"readyAt,omitempty"`
+	Checks  []Check       `json:"checks"`
 	// Excerpts holds the scenario's text for each check that did not pass, by the check's line.
 	Excerpts map[int][]string `json:"excerpts,omitempty"`
 }
 
 // Verdicts lists the verdicts, the worst first.
-var Verdicts = []check.Verdict{check.Fail, check.Error, check.Inconclusive, check.KnownDefect, check.Skipped, check.Pass}
+var Verdicts = []Verdict{Fail, Error, Inconclusive, KnownDefect, Skipped, Pass}
 
 // Case names the scenario and mode. Repeats share it.
 func (r Result) Case() string { return r.Name + "/" + r.Mode }
@@ -60,15 +73,15 @@ func (r Result) Title() string {
 
 // Judged reports that the run says something about the handler.
 func (r Result) Judged() bool {
-	return r.Verdict == check.Pass || r.Verdict == check.Fail || r.Verdict == check.KnownDefect
+	return r.Verdict == Pass || r.Verdict == Fail || r.Verdict == KnownDefect
 }
 
 // Undecided reports that the run should have had a verdict and has none.
-func (r Result) Undecided() bool { return !r.Judged() && r.Verdict != check.Skipped }
+func (r Result) Undecided() bool { return !r.Judged() && r.Verdict != Skipped }
 
 // Starved reports that the run is inconclusive because the harness itself was held up.
 func (r Result) Starved() bool {
-	return r.Verdict == check.Inconclusive && slices.ContainsFunc(r.Checks, func(c check.Result) bool { return c.Starved })
+	return r.Verdict == Inconclusive && slices.ContainsFunc(r.Checks, func(c Check) bool { return c.Starved })
 }
 
 // Folders lists the folders of the run's attempts.

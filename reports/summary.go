@@ -5,12 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/drainlab/drainlab/harness/check"
 )
 
 // Tally counts results by verdict.
-type Tally map[check.Verdict]int
+type Tally map[Verdict]int
 
 // Count tallies the results.
 func Count(results []Result) Tally {
@@ -40,12 +38,12 @@ type Defect struct {
 }
 
 // KnownDefects lists the checks that failed as a known defect says they do, once for all repeats.
-func KnownDefects(results []Result) []Defect { return defects(results, check.KnownDefect) }
+func KnownDefects(results []Result) []Defect { return defects(results, KnownDefect) }
 
 // UnexpectedPasses lists the checks that passed although a known defect names them, once for all repeats.
-func UnexpectedPasses(results []Result) []Defect { return defects(results, check.Pass) }
+func UnexpectedPasses(results []Result) []Defect { return defects(results, Pass) }
 
-func defects(results []Result, verdict check.Verdict) []Defect {
+func defects(results []Result, verdict Verdict) []Defect {
 	found, seen := []Defect{}, map[Defect]bool{}
 	for _, result := range results {
 		for _, c := range result.Checks {

@@ -8,8 +8,6 @@ import (
 	"unicode"
 
 	"golang.org/x/term"
-
-	"github.com/drainlab/drainlab/harness/check"
 )
 
 // Harmless spells out, as Go would, every character that could move a terminal's cursor, start a new
@@ -53,9 +51,9 @@ const (
 	cyan   = "36"
 )
 
-var verdictColours = map[check.Verdict]string{
-	check.Pass: green, check.Fail: red, check.KnownDefect: yellow,
-	check.Inconclusive: purple, check.Error: purple, check.Skipped: dim,
+var verdictColours = map[Verdict]string{
+	Pass: green, Fail: red, KnownDefect: yellow,
+	Inconclusive: purple, Error: purple, Skipped: dim,
 }
 
 var exitColours = map[int]string{ExitPassed: green, ExitFailed: red, ExitNoVerdict: purple}

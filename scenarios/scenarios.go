@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"github.com/drainlab/drainlab/harness/scenario"
-	"github.com/drainlab/drainlab/internal/yamlfile"
+	"github.com/drainlab/drainlab/internal/plumbing/yamlfile"
 )
 
 //go:embed */*.yaml

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/drainlab/drainlab/harness/scenario"
-	"github.com/drainlab/drainlab/internal/suggest"
-	"github.com/drainlab/drainlab/internal/yamlfile"
+	"github.com/drainlab/drainlab/internal/plumbing/suggest"
+	"github.com/drainlab/drainlab/internal/plumbing/yamlfile"
 )
 
 // Selection says which scenarios are wanted. An empty one means the core profile.

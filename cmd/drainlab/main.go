@@ -8,24 +8,26 @@ import (
 	"github.com/go-logr/logr"
 	"k8s.io/klog/v2"
 
-	"github.com/drainlab/drainlab/cmd/drainlab/internal/controlplane"
+	kubernetes "github.com/drainlab/drainlab/cmd/drainlab/internal/controlplane"
 	core "github.com/drainlab/drainlab/cmd/drainlab/internal/karpenter"
-	"github.com/drainlab/drainlab/harness/cluster/kind"
-	"github.com/drainlab/drainlab/harness/cluster/local/plane"
-	"github.com/drainlab/drainlab/harness/fleet/karpenter"
 	"github.com/drainlab/drainlab/internal/cli"
-	"github.com/drainlab/drainlab/internal/proc"
+	"github.com/drainlab/drainlab/internal/cluster"
+	"github.com/drainlab/drainlab/internal/cluster/kind"
+	"github.com/drainlab/drainlab/internal/cluster/local/controlplane"
+	"github.com/drainlab/drainlab/internal/fleet/karpenter"
+	"github.com/drainlab/drainlab/internal/plumbing/proc"
 )
 
 // children are the processes that drainlab starts from its own executable, as `drainlab internal NAME ARGS...`.
 var children = map[string]func(args []string) error{
-	proc.JanitorChild: proc.RunJanitor,
-	kind.DeleteChild:  kind.RunDelete,
-	plane.Child:       controlplane.Run,
-	karpenter.Child:   core.Run,
+	proc.JanitorChild:  proc.RunJanitor,
+	kind.DeleteChild:   kind.RunDelete,
+	controlplane.Child: kubernetes.Run,
+	karpenter.Child:    core.Run,
 }
 
 func main() {
+	cluster.NoStreamedLists()
 	args := os.Args[1:]
 	if len(args) < 2 || args[0] != proc.ChildCommand || children[args[1]] == nil {
 		// client-go logs every request that the end of a run cuts short.

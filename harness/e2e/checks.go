@@ -10,7 +10,6 @@ import (
 	"sigs.k8s.io/e2e-framework/pkg/envconf"
 	"sigs.k8s.io/e2e-framework/pkg/features"
 
-	"github.com/drainlab/drainlab/harness/check"
 	"github.com/drainlab/drainlab/reports"
 )
 
@@ -21,8 +20,8 @@ func checksOf(result reports.Result, strict bool) features.Feature {
 		feature.Assess(cmp.Or(c.ID, c.Name), func(ctx context.Context, t *testing.T, _ *envconf.Config) context.Context {
 			fmt.Fprint(t.Output(), describe(result, c))
 			switch {
-			case c.Verdict == check.Pass:
-			case c.Verdict == check.Skipped, c.Verdict == check.KnownDefect && !strict:
+			case c.Verdict == reports.Pass:
+			case c.Verdict == reports.Skipped, c.Verdict == reports.KnownDefect && !strict:
 				t.SkipNow()
 			default:
 				t.Fail() // FailNow would keep e2e-framework from the checks that follow.
@@ -33,7 +32,7 @@ func checksOf(result reports.Result, strict bool) features.Feature {
 	return feature.Feature()
 }
 
-func describe(result reports.Result, c check.Result) string {
+func describe(result reports.Result, c reports.Check) string {
 	var text strings.Builder
 	field := func(label, value string) {
 		if value != "" {
@@ -47,7 +46,7 @@ func describe(result reports.Result, c check.Result) string {
 	fmt.Fprintf(&text, "%s: %s: %s\n", place, c.Name, c.Verdict)
 	field("expected", c.Expected)
 	field("observed", c.Message)
-	if c.Verdict == check.Pass && c.Defect != "" {
+	if c.Verdict == reports.Pass && c.Defect != "" {
 		field("defect", "did not show: "+c.Defect)
 	} else {
 		field("defect", c.Defect)

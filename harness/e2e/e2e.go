@@ -16,8 +16,6 @@ import (
 	"sigs.k8s.io/e2e-framework/pkg/envconf"
 	"sigs.k8s.io/e2e-framework/pkg/features"
 
-	"github.com/drainlab/drainlab/harness"
-	"github.com/drainlab/drainlab/harness/check"
 	"github.com/drainlab/drainlab/harness/suite"
 	"github.com/drainlab/drainlab/reports"
 	"github.com/drainlab/drainlab/scenarios"
@@ -37,7 +35,7 @@ type Config struct {
 
 // Live is a run that has been judged, and whose cluster and mocks are still up.
 type Live struct {
-	harness.Live
+	suite.Live
 	Result reports.Result
 }
 
@@ -56,7 +54,7 @@ func Run(t *testing.T, config Config) {
 		switch result := s.run(t, run); {
 		case result.Undecided():
 			t.Errorf("%s: %s", result.Verdict, reports.Harmless(result.Message))
-		case result.Verdict == check.Skipped:
+		case result.Verdict == reports.Skipped:
 			skipped.Add(1)
 			t.Skip(reports.Harmless(result.Message))
 		}
@@ -122,7 +120,7 @@ type session struct {
 func (s session) run(t *testing.T, run suite.Run) reports.Result {
 	tryAgain := func(outcome *suite.Outcome) bool { return outcome.Result.Starved() && !run.Alone }
 	tested := false
-	run.Inspect = func(ctx context.Context, live harness.Live, outcome *suite.Outcome) {
+	run.Inspect = func(ctx context.Context, live suite.Live, outcome *suite.Outcome) {
 		if tested = !tryAgain(outcome); tested {
 			s.testLive(ctx, t, Live{live, outcome.Result})
 		}

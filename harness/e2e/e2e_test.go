@@ -20,7 +20,6 @@ import (
 	"sigs.k8s.io/e2e-framework/pkg/envconf"
 	"sigs.k8s.io/e2e-framework/pkg/features"
 
-	"github.com/drainlab/drainlab/harness/check"
 	"github.com/drainlab/drainlab/harness/suite"
 	"github.com/drainlab/drainlab/internal/testbin"
 	"github.com/drainlab/drainlab/reports"
@@ -128,7 +127,7 @@ func TestOnlyAPassPasses(t *testing.T) {
 	failsWith(t, func() {
 		var result reports.Result
 		for _, verdict := range reports.Verdicts {
-			result.Checks = append(result.Checks, check.Result{Name: string(verdict), Verdict: verdict, Message: "\n--- PASS: forged"})
+			result.Checks = append(result.Checks, reports.Check{Name: string(verdict), Verdict: verdict, Message: "\n--- PASS: forged"})
 		}
 		env.New().Test(t, checksOf(result, true))
 	}, "FAIL /checks/fail", "FAIL /checks/error", "FAIL /checks/inconclusive", "FAIL /checks/known-defect",

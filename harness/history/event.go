@@ -41,20 +41,6 @@ const (
 // HandlerWorkload is the Workload of the handler's own pods.
 const HandlerWorkload = "handler"
 
-// The kinds of notice: the Name of a Notice event, and of the message events that follow from it.
-const (
-	SpotInterruption        = "spotInterruption"
-	RebalanceRecommendation = "rebalanceRecommendation"
-	ScheduledMaintenance    = "scheduledMaintenance"
-	StateChange             = "stateChange"
-	// Termination is Auto Scaling's decision to end an instance. IMDS shows it as the target lifecycle
-	// state; the queue hears of it only if the group has a terminate hook.
-	Termination      = "termination"
-	Launch           = "launch"
-	TestNotification = "testNotification"
-	RawMessage       = "rawMessage"
-)
-
 // The routes by which a pod leaves other than eviction: the Name of a PodDeleted event.
 const (
 	RouteDelete     = "delete"

@@ -12,7 +12,7 @@ import (
 
 	fastjson "github.com/goccy/go-json"
 
-	"github.com/drainlab/drainlab/internal/utf8text"
+	"github.com/drainlab/drainlab/internal/plumbing/utf8text"
 )
 
 // FormatVersion is the version on the first line of a history file.

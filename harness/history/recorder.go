@@ -45,7 +45,7 @@ func (r *Recorder) Close() {
 }
 
 // Events returns the history so far. Callers must not change it.
-func (r *Recorder) Events() []Event {
+func (r *Recorder) Events() List {
 	events, _ := r.Watch()
 	return events
 }

@@ -19,7 +19,7 @@ type Check struct {
 	Happens           *Happens           `yaml:"happens" doc:"An event is in the history: for each node, if nodes are named."`
 	Never             *Absent            `yaml:"never" doc:"An event is not in the history."`
 	Order             []Pattern          `yaml:"order" min:"2" doc:"Each of these events happens, and first happens only after the one before it first did. last: true compares an event's last time instead."`
-	NoticesHandled    *NoticesHandled    `yaml:"noticesHandled" doc:"Every notice gets what the settings owe it, unless the history holds an excuse such as a budget or a fault."`
+	NoticesHandled    *NoticesHandled    `yaml:"noticesHandled" doc:"The handler does what its settings require about every notice, unless a budget, a fault or the like holds it up."`
 
 	ID   string `yaml:"id" doc:"A name for knownDefects to refer to."`
 	Mode Mode   `yaml:"mode" enum:"imds,queue,none" doc:"The only mode in which the check applies."`
@@ -98,18 +98,18 @@ type Absent struct {
 type NoticesHandled struct{}
 
 // Verb is the key of the check's one verb.
-func (c Check) Verb() string { return verb(c) }
+func (c Check) Verb() string { return verb(c).Tag.Get("yaml") }
 
 // verb finds the one pointer or list that is set in a Step or a Check.
-func verb[T Step | Check](holder T) string {
+func verb[T Step | Check](holder T) reflect.StructField {
 	value := reflect.ValueOf(holder)
 	for i := range value.NumField() {
 		field := value.Field(i)
 		if (field.Kind() == reflect.Pointer || field.Kind() == reflect.Slice) && !field.IsNil() {
-			return value.Type().Field(i).Tag.Get("yaml")
+			return value.Type().Field(i)
 		}
 	}
-	return ""
+	return reflect.StructField{}
 }
 
 // Checks lists the scenario's awaits and then its expectations.
@@ -124,23 +124,7 @@ func (s *Scenario) Checks() []Check {
 }
 
 // Patterns lists every event pattern in the check.
-func (c Check) Patterns() []Pattern {
-	var refs []*Pattern
-	switch {
-	case c.Cordoned != nil:
-		refs = append(refs, c.Cordoned.Since)
-	case c.Drained != nil:
-		refs = append(refs, c.Drained.Since)
-	case c.Happens != nil:
-		refs = append(refs, &c.Happens.Pattern, c.Happens.Since)
-	case c.Never != nil:
-		refs = append(refs, &c.Never.Pattern, c.Never.Since, c.Never.Until)
-	}
-	patterns := append([]Pattern(nil), c.Order...)
-	for _, ref := range refs {
-		if ref != nil {
-			patterns = append(patterns, *ref)
-		}
-	}
+func (c Check) Patterns() (patterns []Pattern) {
+	Walk(&c, func(p *Pattern) { patterns = append(patterns, *p) })
 	return patterns
 }

@@ -7,39 +7,39 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/drainlab/drainlab/internal/suggest"
-	"github.com/drainlab/drainlab/internal/yamlfile"
+	"github.com/drainlab/drainlab/internal/plumbing/suggest"
+	"github.com/drainlab/drainlab/internal/plumbing/yamlfile"
 )
 
 // reader fills the types from a file's nodes. It goes on after a problem, so that all are reported at once.
 type reader struct {
 	problems Problems
-	// spoilt holds the paths that could not be read, about which validation has nothing more to say.
+	// invalid holds the paths that could not be read, about which validation has nothing more to say.
 	// Their ancestors are in it too, as false.
-	spoilt map[string]bool
+	invalid map[string]bool
 }
 
 func (r *reader) report(n *yamlfile.Node, path, format string, args ...any) {
 	r.problems = append(r.problems, n.Problem(format, args...))
-	r.spoil(path)
+	r.markInvalid(path)
 }
 
-func (r *reader) spoil(path string) {
-	if r.spoilt == nil {
-		r.spoilt = map[string]bool{}
+func (r *reader) markInvalid(path string) {
+	if r.invalid == nil {
+		r.invalid = map[string]bool{}
 	}
-	r.spoilt[path] = true
+	r.invalid[path] = true
 	for path != "" {
 		path = path[:max(0, strings.LastIndexAny(path, ".["))]
-		r.spoilt[path] = r.isSpoilt(path)
+		r.invalid[path] = r.isInvalid(path)
 	}
 }
 
-func (r *reader) isSpoilt(path string) bool { return r.spoilt[path] }
+func (r *reader) isInvalid(path string) bool { return r.invalid[path] }
 
-// isIntact reports that the path and everything under it could be read.
-func (r *reader) isIntact(path string) bool {
-	_, marked := r.spoilt[path]
+// isReadable reports that the path and everything under it could be read.
+func (r *reader) isReadable(path string) bool {
+	_, marked := r.invalid[path]
 	return !marked
 }
 
@@ -175,7 +175,7 @@ func (r *reader) requireExactlyOne(n *yamlfile.Node, choices []string, holder fi
 	switch {
 	case len(given) > 1:
 		r.report(given[1].Key, path, "%s has both %s and %s, and takes only one", holder.key, given[0].Key.Text, given[1].Key.Text)
-	case len(given) == 0 && len(choices) > 0 && !r.isSpoilt(path):
+	case len(given) == 0 && len(choices) > 0 && !r.isInvalid(path):
 		r.report(n, path, "%s needs one of %s", holder.key, strings.Join(choices, ", "))
 	}
 }

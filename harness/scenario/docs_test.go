@@ -12,7 +12,7 @@ import (
 	"text/template"
 
 	"github.com/drainlab/drainlab/harness/history"
-	"github.com/drainlab/drainlab/internal/yamlfile"
+	"github.com/drainlab/drainlab/internal/plumbing/yamlfile"
 )
 
 var update = flag.Bool("update", false, "rewrite the generated files under docs")

@@ -7,7 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/drainlab/drainlab/internal/yamlfile"
+	"github.com/drainlab/drainlab/harness/history"
+	"github.com/drainlab/drainlab/internal/plumbing/yamlfile"
 )
 
 // The types that a file writes differently from others of their kind.
@@ -53,13 +54,20 @@ func fieldsOf(t reflect.Type) []field {
 			fields = append(fields, field{
 				key: key, doc: tag("doc"), index: sf.Index, typ: sf.Type,
 				required: tag("required") == "true", blankOK: tag("blank") == "ok",
-				enum:   strings.FieldsFunc(tag("enum"), func(r rune) bool { return r == ',' }),
+				enum:   choices(tag("enum")),
 				preset: tag("default"), min: tag("min"), max: tag("max"), hint: tag("hint"),
 			})
 		}
 	}
 	fieldsByType.Store(t, fields)
 	return fields
+}
+
+func choices(enum string) []string {
+	if enum == "@notices" {
+		return history.NoticeNames(func(k history.NoticeKind) bool { return k.Source != "" })
+	}
+	return strings.FieldsFunc(enum, func(r rune) bool { return r == ',' })
 }
 
 // fieldsUnder lists the keys of a struct, or of the one that t points to. Other types have none.

@@ -1,6 +1,11 @@
 package scenario
 
-import "time"
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+)
 
 // HandlerGroup is the group of the node that a queue-mode handler gets for itself.
 const HandlerGroup = "handler"
@@ -39,6 +44,37 @@ type NodeGroup struct {
 	DrainTimeout      time.Duration     `yaml:"drainTimeout" default:"15m" min:"1s" doc:"How long EKS tries to evict a node's pods."`
 	TerminateDelay    time.Duration     `yaml:"terminateDelay" default:"60s" doc:"How long EKS waits, in an update, between draining a node and terminating it."`
 	Namespaces        []string          `yaml:"namespaces" doc:"The namespaces whose pods a Fargate profile takes."`
+}
+
+// AutoScaled reports that the group is an Auto Scaling group, as a managed one is too.
+func (g NodeGroup) AutoScaled() bool { return g.Type == SelfManaged || g.Type == Managed }
+
+// Rebalances reports that the group launches a replacement as soon as a spot instance is at risk.
+func (g NodeGroup) Rebalances() bool { return g.CapacityRebalance || g.Type == Managed }
+
+// InCluster reports that the group's instances become nodes of this cluster.
+func (g NodeGroup) InCluster() bool { return g.Joins != "otherCluster" && g.Joins != "never" }
+
+// IsFargate reports that the group is a Fargate profile.
+func (g NodeGroup) IsFargate() bool { return g.Type == Fargate }
+
+// Replaces reports that the step makes the group launch an instance for each one that it acts on.
+func (g NodeGroup) Replaces(step Step) bool {
+	ends := step.Notice().Fatal && step.ScaleIn == nil
+	return g.AutoScaled() && (ends || step.RebalanceRecommendation != nil && g.Rebalances())
+}
+
+// NodeName is what a scenario calls the node that a group launches at that position, from 0.
+func NodeName(group string, position int) string { return fmt.Sprintf("%s-%d", group, position) }
+
+// SplitNodeName undoes NodeName.
+func SplitNodeName(name string) (group string, position int, ok bool) {
+	dash := strings.LastIndex(name, "-")
+	if dash < 0 || !wholeSyntax.MatchString(name[dash+1:]) {
+		return "", 0, false
+	}
+	position, err := strconv.Atoi(name[dash+1:])
+	return name[:dash], position, err == nil
 }
 
 // Taint is a node taint.

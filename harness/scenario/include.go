@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/drainlab/drainlab/internal/yamlfile"
+	"github.com/drainlab/drainlab/internal/plumbing/yamlfile"
 )
 
 // includeKarpenterFiles moves the objects in Karpenter.Files to Resources, both in the scenario and in
@@ -23,7 +23,7 @@ func (r *reader) includeKarpenterFiles(s *Scenario) {
 	}
 	for i, name := range s.Karpenter.Files {
 		path := item("karpenter.files", i)
-		if r.isSpoilt(path) {
+		if r.isInvalid(path) {
 			continue
 		}
 		at, _ := s.Source.root.Locate(path)
@@ -34,7 +34,7 @@ func (r *reader) includeKarpenterFiles(s *Scenario) {
 		objects, err := karpenterObjects(filepath.Dir(s.Source.File), name)
 		if inside, ok := errors.AsType[Problems](err); ok {
 			r.problems = append(r.problems, inside...)
-			r.spoil(path)
+			r.markInvalid(path)
 		} else if err != nil {
 			r.report(at, path, "cannot use %s: %v", name, err)
 		}
@@ -82,12 +82,20 @@ func karpenterObjects(folder, name string) ([]*yamlfile.Node, error) {
 	return objects, nil
 }
 
+// KarpenterKinds holds the API versions of each kind of Karpenter's that a scenario takes.
+var KarpenterKinds = map[string][]string{
+	"NodePool":        {"karpenter.sh/v1", "karpenter.sh/v1beta1"},
+	"Provisioner":     {"karpenter.sh/v1alpha5"},
+	"EC2NodeClass":    {"karpenter.k8s.aws/v1", "karpenter.k8s.aws/v1beta1"},
+	"AWSNodeTemplate": {"karpenter.k8s.aws/v1alpha1"},
+}
+
 var poolKinds = []string{"NodePool", "Provisioner"}
 
 // isForeign keeps an object in which only the kind or only the apiVersion is misspelt, for a later message.
 func isForeign(object *yamlfile.Node) bool {
 	kind, apiVersion := object.Get("kind"), object.Get("apiVersion")
-	knownKind := kind != nil && (slices.Contains(poolKinds, kind.Text) || kind.Text == "EC2NodeClass" || kind.Text == "AWSNodeTemplate")
+	knownKind := kind != nil && KarpenterKinds[kind.Text] != nil
 	return !knownKind && (apiVersion == nil || !strings.HasPrefix(apiVersion.Text, "karpenter."))
 }
 
@@ -97,4 +105,12 @@ func poolName(object Object) (name string, isPool bool) {
 	metadata, _ := object["metadata"].(Object)
 	name, _ = metadata["name"].(string)
 	return name, slices.Contains(poolKinds, kind)
+}
+
+// HasPool reports that one of Karpenter's pools has the name. k may be nil.
+func (k *Karpenter) HasPool(name string) bool {
+	return k != nil && slices.ContainsFunc(k.Resources, func(object Object) bool {
+		own, isPool := poolName(object)
+		return isPool && own == name
+	})
 }

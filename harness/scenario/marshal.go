@@ -8,13 +8,16 @@ import (
 	"strings"
 	"time"
 
-	"github.com/drainlab/drainlab/internal/yamlfile"
+	"github.com/drainlab/drainlab/internal/plumbing/yamlfile"
 )
 
 // Marshal writes a short file, with no defaults in it, that parses back to the same scenario.
 func Marshal(s *Scenario) []byte {
 	return yamlfile.Format(encode(reflect.ValueOf(s)))
 }
+
+// Reload returns the scenario as a file of that name would give it: validated, with lines, and sharing nothing with s.
+func Reload(name string, s *Scenario) (*Scenario, error) { return Parse(name, Marshal(s)) }
 
 func encode(v reflect.Value) *yamlfile.Node {
 	switch v.Kind() {

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/drainlab/drainlab/internal/yamlfile"
+	"github.com/drainlab/drainlab/internal/plumbing/yamlfile"
 )
 
 // placeless is the scenario without what says where it was read from.

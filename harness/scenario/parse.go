@@ -4,7 +4,7 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/drainlab/drainlab/internal/yamlfile"
+	"github.com/drainlab/drainlab/internal/plumbing/yamlfile"
 )
 
 // The limits on a scenario, beside yamlfile's on any file.

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/drainlab/drainlab/internal/suggest"
-	"github.com/drainlab/drainlab/internal/yamlfile"
+	"github.com/drainlab/drainlab/internal/plumbing/suggest"
+	"github.com/drainlab/drainlab/internal/plumbing/yamlfile"
 )
 
 // The JSON Schema uses these patterns too.

@@ -1,7 +1,7 @@
 // Package scenario defines scenario files, and reads and checks them.
 //
 // Struct tags are the one source for the parser, the JSON Schema and the reference page: `yaml` is the
-// key, `doc` its meaning, `default` its value when absent, `enum` its choices, and `required` says that
+// key, `doc` its meaning, `default` its value when absent, `enum` its choices or `@notices`, and `required` says that
 // it must be present. `min` and `max` bound a number or a duration, `min` also a list's length, and `hint`
 // is advice for a value that is too small. Text may be empty only with `blank:"ok"`.
 package scenario
@@ -64,17 +64,21 @@ type Queue struct {
 	Retention   time.Duration `yaml:"retention" default:"300s" min:"1s" doc:"When a message that nobody deleted expires."`
 	MaxReceives int           `yaml:"maxReceives" doc:"Deliveries before a message is dead-lettered. 0 means no limit."`
 	Duplicates  int           `yaml:"duplicates" doc:"Extra copies of every message."`
-	Omit        []string      `yaml:"omit" enum:"spotInterruption,rebalanceRecommendation,scheduledMaintenance,stateChange,termination,launch" doc:"Kinds of notice that no rule sends to the queue."`
+	Omit        []string      `yaml:"omit" enum:"@notices" doc:"Kinds of notice that no rule sends to the queue."`
 }
 
-// KnownDefect excuses one failing check on the releases that have the defect.
+// KnownDefect accepts the failures that one defect causes, on the releases that have it.
 type KnownDefect struct {
-	Check    string `yaml:"check" required:"true" doc:"A standing rule, a check's id, or the verb of the only check that uses it."`
-	Why      string `yaml:"why" required:"true" doc:"The defect, in a sentence."`
+	ID       string `yaml:"id" doc:"One of the handler's listed defects, which supplies why and fixedIn. With no check, it accepts the failures that drainlab recognises as that defect; any accepts those of every listed defect."`
+	Check    string `yaml:"check" doc:"A standing rule, a check's id, or the verb of the only check that uses it. Required without id."`
+	Why      string `yaml:"why" doc:"The defect, in a sentence. Required without id."`
 	Observed string `yaml:"observed" doc:"Text that the failure's message must contain, so that a different failure still fails."`
 	Mode     Mode   `yaml:"mode" enum:"imds,queue" doc:"The only mode that has the defect."`
 	FixedIn  string `yaml:"fixedIn" doc:"The first release without it, such as v1.26.0."`
 }
+
+// AnyDefect is the ID that stands for every listed defect.
+const AnyDefect = "any"
 
 // Workload is a set of identical pods.
 type Workload struct {

@@ -71,6 +71,9 @@ func (defs definitions) object(t reflect.Type) *schema {
 	for _, key := range exactlyOneOf(t) {
 		object.OneOf = append(object.OneOf, &schema{Required: []string{key}})
 	}
+	if t == reflect.TypeFor[KnownDefect]() {
+		object.AnyOf = []*schema{{Required: []string{"id"}}, {Required: []string{"check", "why"}}}
+	}
 	return object
 }
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/drainlab/drainlab/internal/yamlfile"
+	"github.com/drainlab/drainlab/internal/plumbing/yamlfile"
 )
 
 // schemaValidator returns what an editor would say of a file.

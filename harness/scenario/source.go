@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/drainlab/drainlab/internal/yamlfile"
+	"github.com/drainlab/drainlab/internal/plumbing/yamlfile"
 )
 
 // Problem is one thing wrong with a file, at a line and a column.
@@ -25,9 +25,11 @@ type Source struct {
 // Problem describes something wrong at a path such as handler.values.extraEnv[0]. It points at the
 // nearest ancestor if the file has nothing there.
 func (s *Scenario) Problem(path, format string, args ...any) Problem {
-	if s.Source.root == nil {
-		return Problem{File: cmp.Or(s.Source.File, s.Name), Message: path + ": " + fmt.Sprintf(format, args...)}
+	problem := Problem{File: cmp.Or(s.Source.File, s.Name), Message: fmt.Sprintf(format, args...)}
+	if s.Source.root != nil {
+		node, _ := s.Source.root.Locate(path)
+		problem = node.Problem(format, args...)
 	}
-	node, _ := s.Source.root.Locate(path)
-	return node.Problem(format, args...)
+	problem.Path = path
+	return problem
 }

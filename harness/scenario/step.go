@@ -1,19 +1,21 @@
 package scenario
 
 import (
-	"cmp"
+	"reflect"
 	"time"
+
+	"github.com/drainlab/drainlab/harness/history"
 )
 
-// Step is one thing that happens. Exactly one verb is set.
+// Step is one thing that happens. Exactly one verb is set. The tag `notice` names the notice that a verb publishes.
 type Step struct {
-	SpotInterruption        *SpotInterruption     `yaml:"spotInterruption" doc:"EC2 gives notice, and takes the instance at the deadline."`
-	RebalanceRecommendation *Target               `yaml:"rebalanceRecommendation" doc:"EC2 warns that a spot instance is at risk."`
-	ScheduledMaintenance    *ScheduledMaintenance `yaml:"scheduledMaintenance" doc:"EC2 schedules an event."`
+	SpotInterruption        *SpotInterruption     `yaml:"spotInterruption" notice:"spotInterruption" doc:"EC2 gives notice, and takes the instance at the deadline."`
+	RebalanceRecommendation *Target               `yaml:"rebalanceRecommendation" notice:"rebalanceRecommendation" doc:"EC2 warns that a spot instance is at risk."`
+	ScheduledMaintenance    *ScheduledMaintenance `yaml:"scheduledMaintenance" notice:"scheduledMaintenance" doc:"EC2 schedules an event."`
 	EndMaintenance          *EndMaintenance       `yaml:"endMaintenance" doc:"That event is called off or is over."`
 	Reboot                  *Reboot               `yaml:"reboot" doc:"The machine really restarts."`
-	StateChange             *StateChange          `yaml:"stateChange" doc:"Someone stops, starts or terminates the instance, with no warning."`
-	ScaleIn                 *Target               `yaml:"scaleIn" doc:"Auto Scaling removes the instance, through its hook, and launches none in its place."`
+	StateChange             *StateChange          `yaml:"stateChange" notice:"stateChange" doc:"Someone stops, starts or terminates the instance, with no warning."`
+	ScaleIn                 *Target               `yaml:"scaleIn" notice:"termination" doc:"Auto Scaling removes the instance, through its hook, and launches none in its place."`
 	ScaleOut                *ScaleOut             `yaml:"scaleOut" doc:"Auto Scaling adds instances."`
 	UpdateGroup             *UpdateGroup          `yaml:"updateGroup" doc:"EKS starts a rolling replacement of a managed group."`
 	UpdateKarpenter         *UpdateKarpenter      `yaml:"updateKarpenter" doc:"Applies changed NodePools or node classes, which may cause drift."`
@@ -129,23 +131,34 @@ type Scale struct {
 }
 
 // Verb is the key of the step's one verb.
-func (s Step) Verb() string { return verb(s) }
+func (s Step) Verb() string { return verb(s).Tag.Get("yaml") }
+
+// Notice is the kind of notice that the step publishes. It is zero if there is none.
+func (s Step) Notice() history.NoticeKind { return history.KindOfNotice(verb(s).Tag.Get("notice")) }
 
 // Target is the step's choice of nodes, or nil if its verb has none.
 func (s Step) Target() *Target {
-	switch {
-	case s.SpotInterruption != nil:
-		return &s.SpotInterruption.Target
-	case s.ScheduledMaintenance != nil:
-		return &s.ScheduledMaintenance.Target
-	case s.EndMaintenance != nil:
-		return &s.EndMaintenance.Target
-	case s.Reboot != nil:
-		return &s.Reboot.Target
-	case s.StateChange != nil:
-		return &s.StateChange.Target
+	if index := verb(s).Index; index != nil {
+		if holder, ok := reflect.ValueOf(s).FieldByIndex(index).Interface().(interface{ self() *Target }); ok {
+			return holder.self()
+		}
 	}
-	return cmp.Or(s.RebalanceRecommendation, s.ScaleIn, s.ExpireTokens, s.Cordon, s.DeleteNode)
+	return nil
+}
+
+// self is inherited by every verb that embeds a Target.
+func (t *Target) self() *Target { return t }
+
+// StepFor returns the step that publishes a kind of notice for the target, with its defaults.
+func StepFor(notice string, target Target) (step Step) {
+	for field, value := range reflect.ValueOf(&step).Elem().Fields() {
+		if field.Tag.Get("notice") == notice {
+			value.Set(reflect.New(field.Type.Elem()))
+			setDefaults(value.Elem())
+		}
+	}
+	*step.Target() = target
+	return step
 }
 
 // Named lists the names in Node and Nodes.

@@ -5,7 +5,7 @@ import (
 	"net/url"
 	"slices"
 
-	"github.com/drainlab/drainlab/internal/suggest"
+	"github.com/drainlab/drainlab/internal/plumbing/suggest"
 )
 
 // validator checks what tags cannot say: how values fit together, and that each name refers to something.
@@ -37,7 +37,7 @@ func validate(s *Scenario, r *reader) {
 		picks: map[string]choice{}, laterPicks: map[string]bool{}, checkIDs: map[string]bool{},
 		poolNames: map[string]bool{}, stepVerbs: map[string]bool{},
 	}
-	v.groupsKnown = v.namesKnown("nodeGroups", len(s.NodeGroups)) && v.isIntact("karpenter")
+	v.groupsKnown = v.namesKnown("nodeGroups", len(s.NodeGroups)) && v.isReadable("karpenter")
 	v.workloadsKnown = v.namesKnown("workloads", len(s.Workloads))
 	for _, step := range s.Steps {
 		v.stepVerbs[step.Verb()] = true
@@ -75,14 +75,14 @@ func validate(s *Scenario, r *reader) {
 
 // fail reports a problem with the value at a path, unless that value could not even be read.
 func (v *validator) fail(path, format string, args ...any) {
-	if !v.isSpoilt(path) {
+	if !v.isInvalid(path) {
 		v.problems = append(v.problems, v.s.Problem(path, format, args...))
 	}
 }
 
 // lacks reports something missing from a mapping, unless it may be among what could not be read.
 func (v *validator) lacks(path, format string, args ...any) {
-	if v.isIntact(path) {
+	if v.isReadable(path) {
 		v.fail(path, format, args...)
 	}
 }
@@ -137,7 +137,7 @@ func distinct[T ~string](v *validator, path string, entries []T) {
 
 // runsIn reports that the scenario has the mode, or may have been meant to.
 func (v *validator) runsIn(mode Mode) bool {
-	return slices.Contains(v.s.Handler.Mode, mode) || !v.isIntact("handler.mode")
+	return slices.Contains(v.s.Handler.Mode, mode) || !v.isReadable("handler.mode")
 }
 
 func (v *validator) mode(path string, mode Mode) {
@@ -155,7 +155,7 @@ func (v *validator) heading() {
 	if address, err := url.Parse(s.Report); s.Report != "" && (err != nil || address.Host == "" || address.Scheme != "https" && address.Scheme != "http") {
 		v.fail("report", "report takes an address that begins with https://")
 	}
-	if len(s.Steps)+len(s.Expect) == 0 && v.isIntact("steps") && v.isIntact("expect") {
+	if len(s.Steps)+len(s.Expect) == 0 && v.isReadable("steps") && v.isReadable("expect") {
 		v.fail("", "the scenario needs at least one step or expectation")
 	}
 }

@@ -60,7 +60,7 @@ func (v *validator) checkID(path, id string) {
 func (v *validator) latency(path string, l *Latency) {
 	v.someNodes(path, l.Nodes)
 	v.pattern(child(path, "since"), l.Since)
-	if l.Within == 0 && v.isIntact(path) {
+	if l.Within == 0 && v.isReadable(path) {
 		v.forbid(path, "does nothing without within", "percentile")
 	}
 }
@@ -93,6 +93,11 @@ func (s *Scenario) checksByName() map[string][]Check {
 func (v *validator) knownDefect(path string, d KnownDefect, checks map[string][]Check) {
 	v.mode(child(path, "mode"), d.Mode)
 	v.spelling(child(path, "fixedIn"), d.FixedIn, release)
+	for _, key := range []string{"check", "why"} {
+		if d.ID == "" && !v.written(child(path, key)) {
+			v.lacks(path, "an entry of knownDefects needs the key %s, or an id", key)
+		}
+	}
 	named := checks[d.Check]
 	switch at := child(path, "check"); {
 	case slices.Contains(v.s.Waive, d.Check):
@@ -101,7 +106,7 @@ func (v *validator) knownDefect(path string, d KnownDefect, checks map[string][]
 		v.fail(at, "%d checks are named %s; give the one that fails an id, and name that", len(named), d.Check)
 	case len(named) == 1 && d.Mode != "" && named[0].Mode != "" && d.Mode != named[0].Mode:
 		v.fail(child(path, "mode"), "that check applies in %s mode only", named[0].Mode)
-	case v.isIntact("expect") && v.isIntact("steps"):
+	case v.isReadable("expect") && v.isReadable("steps"):
 		amongKeys(v, at, "check", d.Check, checks)
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/drainlab/drainlab/harness/history"
-	"github.com/drainlab/drainlab/internal/words"
+	"github.com/drainlab/drainlab/internal/plumbing/words"
 )
 
 // pattern refuses what no event could match, since a `never` of it would always pass. p may be nil.
@@ -65,7 +65,7 @@ func (v *validator) ownWords(path string, p *Pattern) {
 		amongKeys(v, at, what, p.Name, v.picks)
 	case (p.Event == history.InstanceLaunched || p.Event == history.GroupUpdate) && v.groupsKnown:
 		amongKeys(v, at, what, p.Name, v.groups)
-	case (p.Event == history.StepBegan || p.Event == history.StepEnded) && v.isIntact("steps"):
+	case (p.Event == history.StepBegan || p.Event == history.StepEnded) && v.isReadable("steps"):
 		amongKeys(v, at, what, p.Name, v.stepVerbs)
 		if number, _ := strconv.Atoi(p.Value); p.Value != "" && (!wholeSyntax.MatchString(p.Value) || number < 1 || number > len(v.s.Steps)) {
 			v.fail(child(path, "value"), "unknown %s value %q; it is a step's number, from 1, and the scenario has %s", p.Event, p.Value, words.Count(len(v.s.Steps), "step"))

@@ -1,15 +1,13 @@
 package scenario
 
 import (
-	"fmt"
 	"maps"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/drainlab/drainlab/harness/history"
-	"github.com/drainlab/drainlab/internal/suggest"
+	"github.com/drainlab/drainlab/internal/plumbing/suggest"
 )
 
 // group is something whose nodes are NAME-0, NAME-1 and so on.
@@ -30,8 +28,6 @@ const (
 
 func (g *group) grow(by int) { g.most = min(unbounded, g.most+by) }
 
-func (g *group) isAutoScaled() bool { return g.Type == SelfManaged || g.Type == Managed }
-
 func (g *group) mayBeSpot() bool { return g.Type != Fargate && g.CapacityType != "on-demand" }
 
 // choice is what some node names may stand for: the most nodes of each group. It is empty after a problem.
@@ -44,24 +40,14 @@ func (c choice) size() (nodes int) {
 	return nodes
 }
 
-// splitNode splits spot-3 into its group and its number.
-func splitNode(name string) (groupName string, number int, ok bool) {
-	dash := strings.LastIndex(name, "-")
-	if dash < 0 || !wholeSyntax.MatchString(name[dash+1:]) {
-		return "", 0, false
-	}
-	number, err := strconv.Atoi(name[dash+1:])
-	return name[:dash], number, err == nil
-}
-
 // namesKnown is false if a list of named things could not be read well enough to say that a name is not in it.
 func (v *validator) namesKnown(list string, length int) bool {
-	for i := 0; i < length && !v.isIntact(list); i++ {
-		if entry := item(list, i); v.isSpoilt(child(entry, "name")) || !v.written(child(entry, "name")) {
+	for i := 0; i < length && !v.isReadable(list); i++ {
+		if entry := item(list, i); v.isInvalid(child(entry, "name")) || !v.written(child(entry, "name")) {
 			return false
 		}
 	}
-	return !v.isSpoilt(list)
+	return !v.isInvalid(list)
 }
 
 // node resolves a node's name, or one that a step gave with `as`.
@@ -69,7 +55,7 @@ func (v *validator) node(path, name string) choice {
 	if picked, ok := v.picks[name]; ok || name == "" {
 		return picked
 	}
-	groupName, number, _ := splitNode(name)
+	groupName, number, _ := SplitNodeName(name)
 	g := v.groups[groupName]
 	switch {
 	case g != nil && (number < g.most || v.uncounted):
@@ -97,7 +83,7 @@ func (v *validator) nodeHint(name string, number int) string {
 	}
 	choices := slices.Sorted(maps.Keys(v.picks))
 	for _, groupName := range slices.Sorted(maps.Keys(v.groups)) {
-		choices = append(choices, fmt.Sprintf("%s-%d", groupName, max(0, min(number, v.groups[groupName].most-1))))
+		choices = append(choices, NodeName(groupName, max(0, min(number, v.groups[groupName].most-1))))
 	}
 	return suggest.Hint(name, choices)
 }
@@ -108,7 +94,7 @@ func (v *validator) group(path, name string) *group {
 		return g
 	}
 	_, picked := v.picks[name]
-	if groupName, _, _ := splitNode(name); picked || v.groups[groupName] != nil {
+	if groupName, _, _ := SplitNodeName(name); picked || v.groups[groupName] != nil {
 		v.fail(path, "%q names a node, not a group", name)
 	} else {
 		amongKeys(v, path, "group", name, v.groups)
@@ -167,16 +153,15 @@ func (v *validator) require(path string, c choice, wanted func(*group) bool, rul
 
 // startOn resolves a list of nodes and groups on which pods begin.
 func (v *validator) startOn(path string, places []string) {
-	joins := func(g *group) bool { return g.Joins != "otherCluster" && g.Joins != "never" }
 	const rule = "pods start only on instances that join this cluster"
 	for i, place := range places {
 		switch at, g := item(path, i), v.groups[place]; {
 		case g == nil:
-			v.require(at, v.node(at, place), joins, rule)
+			v.require(at, v.node(at, place), (*group).InCluster, rule)
 		case g.most == 0:
 			v.fail(at, "%s has no nodes at the start", place)
 		default:
-			v.require(at, choice{g: g.most}, joins, rule)
+			v.require(at, choice{g: g.most}, (*group).InCluster, rule)
 		}
 	}
 }

@@ -15,12 +15,12 @@ const (
 func (v *validator) step(entry string, step Step) {
 	path := child(entry, step.Verb())
 	switch {
-	case v.isSpoilt(path):
+	case v.isInvalid(path):
 	case step.Await != nil:
 		v.check(path, *step.Await)
 	case step.ScaleOut != nil:
 		if g := v.group(child(path, "group"), step.ScaleOut.Group); g != nil {
-			v.require(child(path, "group"), choice{g: g.most}, (*group).isAutoScaled, onlyAutoScaled)
+			v.require(child(path, "group"), choice{g: g.most}, (*group).AutoScaled, onlyAutoScaled)
 			g.launch(step.ScaleOut.Count)
 		}
 	case step.UpdateGroup != nil:
@@ -57,10 +57,10 @@ func (v *validator) targeted(path string, step Step, t *Target) {
 	chosen := choice{}
 	for _, one := range v.target(path, t) {
 		switch {
-		case step.SpotInterruption != nil || step.RebalanceRecommendation != nil:
+		case step.Notice().SpotOnly:
 			v.require(one.path, one.choice, (*group).mayBeSpot, onlySpot)
 		case step.ScaleIn != nil:
-			v.require(one.path, one.choice, (*group).isAutoScaled, onlyAutoScaled)
+			v.require(one.path, one.choice, (*group).AutoScaled, onlyAutoScaled)
 		case step.Cordon == nil && step.DeleteNode == nil:
 			v.require(one.path, one.choice, func(g *group) bool { return g.Type != Fargate }, "this step needs an EC2 instance")
 		}
@@ -75,8 +75,7 @@ func (v *validator) targeted(path string, step Step, t *Target) {
 		if t.Pick > 0 {
 			chosen[g] = min(chosen[g], t.Pick)
 		}
-		rebalances := step.RebalanceRecommendation != nil && (g.CapacityRebalance || g.Type == Managed)
-		if g.isAutoScaled() && (rebalances || step.SpotInterruption != nil || step.StateChange != nil) {
+		if g.Replaces(step) {
 			g.launch(chosen[g])
 		}
 	}
@@ -154,7 +153,7 @@ func (v *validator) fault(path string, f *Fault) {
 	}
 	if f.Effect == "delay" && f.Delay == 0 {
 		v.lacks(path, "the effect delay needs the key delay")
-	} else if f.Effect != "delay" && v.isIntact(child(path, "effect")) {
+	} else if f.Effect != "delay" && v.isReadable(child(path, "effect")) {
 		v.forbid(path, "applies only to the effect delay", "delay")
 	}
 	v.node(child(path, "node"), f.Node)

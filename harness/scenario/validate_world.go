@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/drainlab/drainlab/harness/history"
-	"github.com/drainlab/drainlab/internal/suggest"
+	"github.com/drainlab/drainlab/internal/plumbing/suggest"
 )
 
 // The keys of a node group that only some types have.
@@ -22,10 +22,10 @@ func (v *validator) nodeGroups() {
 	for i, spec := range v.s.NodeGroups {
 		path := item("nodeGroups", i)
 		g := &group{NodeGroup: spec, most: spec.Count}
-		if spec.Type == Fargate || v.isSpoilt(child(path, "count")) {
+		if spec.Type == Fargate || v.isInvalid(child(path, "count")) {
 			g.most = unbounded
 		}
-		if v.isSpoilt(child(path, "type")) {
+		if v.isInvalid(child(path, "type")) {
 			g.Type = ""
 		}
 		v.addGroup(child(path, "name"), g)
@@ -70,7 +70,7 @@ func (v *validator) groupNames() {
 
 // unlikeNodes refuses a name that a node could have too.
 func (v *validator) unlikeNodes(path, name string) {
-	if groupName, _, _ := splitNode(name); v.groups[groupName] != nil {
+	if groupName, _, _ := SplitNodeName(name); v.groups[groupName] != nil {
 		v.fail(path, "%q is also the name of a node of %s", name, groupName)
 	}
 }
@@ -138,7 +138,7 @@ func (v *validator) churn() {
 	if c.LaunchEvery+c.RemoveEvery+c.InterruptEvery+c.RebalanceNewAfter == 0 {
 		v.lacks("churn", "churn needs one of launchEvery, removeEvery, interruptEvery, rebalanceNewAfter")
 	}
-	if c.InterruptEvery == 0 && v.isIntact("churn") {
+	if c.InterruptEvery == 0 && v.isReadable("churn") {
 		v.forbid("churn", "does nothing without interruptEvery", "deadline")
 	}
 	distinct(v, "churn.groups", c.Groups)
@@ -146,12 +146,12 @@ func (v *validator) churn() {
 	for i, name := range c.Groups {
 		if g := v.group(item("churn.groups", i), name); g != nil {
 			all[g] = g.most
-			if g.isAutoScaled() {
+			if g.AutoScaled() {
 				g.grow(unbounded)
 			}
 		}
 	}
-	scales := func(g *group) bool { return g.isAutoScaled() || g.Type == pool }
+	scales := func(g *group) bool { return g.AutoScaled() || g.Type == pool }
 	for _, rate := range []struct {
 		key    string
 		wanted func(*group) bool

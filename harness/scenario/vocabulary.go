@@ -13,11 +13,8 @@ type vocabulary struct {
 }
 
 var (
-	hookKinds   = []string{history.Termination, history.Launch}
-	noticeKinds = []string{
-		history.SpotInterruption, history.RebalanceRecommendation, history.ScheduledMaintenance, history.StateChange,
-		history.Termination, history.Launch, history.TestNotification, history.RawMessage,
-	}
+	hookKinds      = []string{history.Termination, history.Launch}
+	noticeKinds    = history.NoticeNames(func(history.NoticeKind) bool { return true })
 	instanceStates = []string{"running", "stopping", "stopped", "shutting-down", "terminated"}
 	routes         = []string{history.RouteDelete, history.RouteTaint, history.RouteCollected, history.RouteShutdown, history.RoutePreemption}
 )
@@ -41,7 +38,7 @@ func vocabularyOf(kind history.Kind) vocabulary {
 		values := slices.Concat(enumOf[SpotInterruption]("action"), enumOf[ScheduledMaintenance]("code"), enumOf[Message]("testNotification"), instanceStates)
 		return vocabulary{names: noticeKinds, values: values, attrs: map[string][]string{"hook": nil}}
 	case history.NoticeFetched:
-		return vocabulary{names: []string{history.SpotInterruption, history.RebalanceRecommendation, history.ScheduledMaintenance, history.Termination}}
+		return vocabulary{names: history.NoticeNames(func(k history.NoticeKind) bool { return k.IMDS != "" })}
 	case history.NoticeWithdrawn:
 		return vocabulary{names: []string{history.ScheduledMaintenance}, values: enumOf[EndMaintenance]("state")}
 	case history.MessageSent, history.MessageReceived, history.MessageDeleted, history.MessageDeadLettered, history.MessageExpired:
@@ -62,7 +59,7 @@ func vocabularyOf(kind history.Kind) vocabulary {
 	case history.KubernetesEvent:
 		return vocabulary{values: []string{"Normal", "Warning"}}
 	case history.Poll:
-		return vocabulary{names: []string{"imds:spot", "imds:rebalance", "imds:maintenance", "imds:lifecycle", "sqs:ReceiveMessage"}}
+		return vocabulary{names: append(history.IMDSPolls(), "sqs:ReceiveMessage")}
 	case history.Call:
 		return vocabulary{names: history.Calls}
 	case history.Webhook:

@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/drainlab/drainlab/harness/history"
+	"github.com/drainlab/drainlab/internal/fault"
 	"github.com/drainlab/drainlab/mocks"
 	"github.com/drainlab/drainlab/mocks/cloud"
-	"github.com/drainlab/drainlab/mocks/fault"
 )
 
 func must(t *testing.T, err error) {

@@ -6,9 +6,9 @@ import (
 	"os"
 	"strings"
 
-	"github.com/drainlab/drainlab/harness/cluster/kind"
-	"github.com/drainlab/drainlab/internal/gobuild"
-	"github.com/drainlab/drainlab/internal/proc"
+	"github.com/drainlab/drainlab/internal/cluster/kind"
+	"github.com/drainlab/drainlab/internal/plumbing/gobuild"
+	"github.com/drainlab/drainlab/internal/plumbing/proc"
 )
 
 // Need is something that runs need of the machine.

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/drainlab/drainlab/harness/handler"
 	"github.com/drainlab/drainlab/harness/scenario"
+	"github.com/drainlab/drainlab/internal/nth/build"
 )
 
 type inputError struct{ error }
@@ -16,7 +16,7 @@ func inputErrorf(format string, args ...any) error { return inputError{fmt.Error
 
 // IsBadInput reports that an error from this package is the fault of what the user gave, and not of the harness.
 func IsBadInput(err error) bool {
-	return is[inputError](err) || is[scenario.Problems](err) || is[*handler.InputError](err)
+	return is[inputError](err) || is[scenario.Problems](err) || is[*build.InputError](err)
 }
 
 func is[E error](err error) bool {

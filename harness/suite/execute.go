@@ -10,7 +10,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/drainlab/drainlab/harness"
 	"github.com/drainlab/drainlab/reports"
 )
 
@@ -110,7 +109,7 @@ func (e *execution) try(ctx context.Context, a attempt) {
 	a.Progress("starting")
 	held := false
 	if e.Keep {
-		a.Inspect = func(ctx context.Context, live harness.Live, outcome *Outcome) {
+		a.Inspect = func(ctx context.Context, live Live, outcome *Outcome) {
 			if held = e.claimHold(outcome); held {
 				detach()
 				e.finish(a, outcome)

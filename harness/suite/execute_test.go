@@ -12,19 +12,18 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/drainlab/drainlab/harness/check"
-	"github.com/drainlab/drainlab/harness/cluster"
-	"github.com/drainlab/drainlab/harness/handler"
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/harness/scenario"
+	"github.com/drainlab/drainlab/internal/cluster"
+	"github.com/drainlab/drainlab/internal/nth/build"
 	"github.com/drainlab/drainlab/reports"
 )
 
 // Scripts for a stage's attempts, beside the verdicts.
 const (
-	starved  check.Verdict = "starved"
-	hangs    check.Verdict = "hangs"
-	tooLarge check.Verdict = "too large"
+	starved  reports.Verdict = "starved"
+	hangs    reports.Verdict = "hangs"
+	tooLarge reports.Verdict = "too large"
 )
 
 // stage runs an execution whose runs take one second of synctest's clock, and end as their scripts say.
@@ -34,21 +33,21 @@ type stage struct {
 	screen strings.Builder
 
 	lock         sync.Mutex
-	scripts      map[string][]check.Verdict
+	scripts      map[string][]reports.Verdict
 	active, peak int
 	log          []string
 }
 
 // newStage has a scenario for each script: a, b, c and so on.
-func newStage(t *testing.T, options Options, scripts ...[]check.Verdict) *stage {
-	s := &stage{scripts: map[string][]check.Verdict{}}
+func newStage(t *testing.T, options Options, scripts ...[]reports.Verdict) *stage {
+	s := &stage{scripts: map[string][]reports.Verdict{}}
 	var selected []*scenario.Scenario
 	for i, script := range scripts {
 		name := string(rune('a' + i))
 		s.scripts[name], selected = script, append(selected, parse(t, name, "imds", 1))
 	}
 	s.plan = planOf(t, PlanOptions{}, selected...)
-	lab := &Lab{build: &handler.Build{}, config: Config{Cluster: Local, Progress: reports.NewProgress(&s.screen)}}
+	lab := &Lab{build: &build.Build{}, config: Config{Cluster: Local, Progress: reports.NewProgress(&s.screen)}}
 	s.execution = newExecution(lab, s.plan, newOutput(t, t.TempDir(), false), options)
 	s.run = s.act
 	return s
@@ -78,7 +77,7 @@ func (s *stage) act(ctx context.Context, run Run) *Outcome {
 		<-ctx.Done()
 		return outcome.judge(ctx, outcome.Events, 0)
 	case starved:
-		verdict, outcome.Result.Checks = check.Inconclusive, []check.Result{{Verdict: check.Inconclusive, Starved: true}}
+		verdict, outcome.Result.Checks = reports.Inconclusive, []reports.Check{{Verdict: reports.Inconclusive, Starved: true}}
 	}
 	time.Sleep(time.Second)
 	outcome.Result.Verdict = verdict
@@ -103,11 +102,11 @@ func (s *stage) play(t *testing.T, ctx context.Context, parallel int, want strin
 	}
 }
 
-func once(verdict check.Verdict) []check.Verdict { return []check.Verdict{verdict} }
+func once(verdict reports.Verdict) []reports.Verdict { return []reports.Verdict{verdict} }
 
 func TestRunsOverlapUpToTheLimitAndAreNotRetried(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := newStage(t, Options{}, once(check.Fail), once(check.Inconclusive), once(check.Error), once(check.Pass), once(tooLarge))
+		s := newStage(t, Options{}, once(reports.Fail), once(reports.Inconclusive), once(reports.Error), once(reports.Pass), once(tooLarge))
 		s.play(t, t.Context(), 3, `fail [a-imds]
 inconclusive [b-imds]
 error [c-imds]
@@ -121,7 +120,7 @@ skipped [] 9 nodes: too large for this cluster`)
 
 func TestAStarvedRunIsTriedOnceMoreAlone(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := newStage(t, Options{}, []check.Verdict{starved, check.Pass}, []check.Verdict{starved, starved}, once(check.Pass))
+		s := newStage(t, Options{}, []reports.Verdict{starved, reports.Pass}, []reports.Verdict{starved, starved}, once(reports.Pass))
 		s.play(t, t.Context(), 3, `pass [a-imds-again a-imds]
 inconclusive [b-imds-again b-imds]
 pass [c-imds]`)
@@ -136,7 +135,7 @@ pass [c-imds]`)
 
 func TestFailFastStopsTheOthers(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := newStage(t, Options{FailFast: true}, once(check.KnownDefect), once(hangs), once(check.Fail), once(check.Pass))
+		s := newStage(t, Options{FailFast: true}, once(reports.KnownDefect), once(hangs), once(reports.Fail), once(reports.Pass))
 		s.play(t, t.Context(), 2, `known-defect [a-imds]
 inconclusive [b-imds] cut short: --fail-fast, after c/imds failed
 fail [c-imds]
@@ -148,7 +147,7 @@ func TestAnInterruptKeepsWhatHasFinished(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := context.WithTimeoutCause(t.Context(), time.Minute, errors.New("Ctrl-C"))
 		defer cancel()
-		s := newStage(t, Options{}, once(check.Pass), once(starved), once(hangs), once(check.Pass))
+		s := newStage(t, Options{}, once(reports.Pass), once(starved), once(hangs), once(reports.Pass))
 		s.play(t, ctx, 1, `pass [a-imds]
 inconclusive [b-imds]
 inconclusive [c-imds] cut short: Ctrl-C
@@ -158,7 +157,7 @@ inconclusive [] not run: Ctrl-C`)
 
 func TestAFolderThatCannotBeWrittenStopsTheRunsButKeepsTheirVerdicts(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := newStage(t, Options{}, once(check.Pass), once(check.Pass), once(check.Pass))
+		s := newStage(t, Options{}, once(reports.Pass), once(reports.Pass), once(reports.Pass))
 		if err := os.WriteFile(filepath.Join(s.out.Dir, "b-imds"), nil, 0o600); err != nil {
 			t.Fatal(err)
 		}

@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/drainlab/drainlab/internal/gobuild"
+	"github.com/drainlab/drainlab/internal/plumbing/gobuild"
 	"github.com/drainlab/drainlab/reports"
 )
 

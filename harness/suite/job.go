@@ -31,26 +31,37 @@ func (j Job) Run(ctx context.Context) (report *reports.Report, dir string, err e
 	if err != nil {
 		return nil, "", err
 	}
-	if err := lab.Validate(plan.Runs); err != nil {
+	return lab.Work(plan.Runs, j.Out, j.Overwrite, func(out *Output) (*reports.Report, error) {
+		report, err := lab.Execute(ctx, plan, out, j.Options)
+		if err != nil {
+			return nil, err
+		}
+		// Written now, because taking clusters down is slow enough for a second Ctrl-C to come.
+		out.WriteReport(report)
+		if err := rememberLast(out.Dir); err != nil {
+			lab.config.Progress.Note("--failed will not know of this run: " + err.Error())
+		}
+		return report, nil
+	})
+}
+
+// Work validates the runs, claims an output folder as NewOutput does, calls do, and closes the lab.
+// It returns the report that do made, and the folder.
+func (l *Lab) Work(runs []Run, dir string, overwrite bool, do func(*Output) (*reports.Report, error)) (*reports.Report, string, error) {
+	if err := l.Validate(runs); err != nil {
 		return nil, "", err
 	}
-	out, err := NewOutput(j.Out, j.Overwrite)
+	out, err := NewOutput(dir, overwrite)
 	if err != nil {
 		return nil, "", err
 	}
 	defer out.Close()
-
-	if report, err = lab.Execute(ctx, plan, out, j.Options); err != nil {
-		return nil, "", errors.Join(err, lab.Close())
-	}
-	// Written first, because taking clusters down is slow enough for a second Ctrl-C to come.
-	out.WriteReport(report)
-	if err := rememberLast(out.Dir); err != nil {
-		lab.config.Progress.Note("--failed will not know of this run: " + err.Error())
-	}
-	lab.config.Progress.Close()
-	if err := lab.Close(); err != nil {
-		report.Error = cmp.Or(report.Error, "cleaning up: "+err.Error())
+	report, err := do(out)
+	l.config.Progress.Close()
+	if closeErr := l.Close(); err != nil {
+		return nil, "", errors.Join(err, closeErr)
+	} else if closeErr != nil {
+		report.Error = cmp.Or(report.Error, "cleaning up: "+closeErr.Error())
 	}
 	return report, out.Dir, nil
 }

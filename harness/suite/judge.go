@@ -67,16 +67,13 @@ func (o *Outcome) judgeFolder(dir string) error {
 }
 
 // identifyFrom is for a folder with no run.json, where the history is all that there is to go by.
-func (o *Outcome) identifyFrom(events []history.Event) (took time.Duration) {
-	began, _ := find(events, history.Began)
+func (o *Outcome) identifyFrom(events history.List) (took time.Duration) {
+	began := events.Of(history.Began).First()
 	r := &o.Result
 	r.Name, r.Mode, r.Cluster = o.scenario.Name, began.Attrs["mode"], began.Attrs["cluster"]
 	r.Seed, _ = strconv.ParseUint(began.Attrs["seed"], 10, 64) // A history need not have a seed.
 	if o.Tested.Cluster == "" {
 		o.Tested.Cluster, o.Tested.Handler.Version, o.Tested.Seed = r.Cluster, began.Attrs["handlerVersion"], r.Seed
 	}
-	if len(events) == 0 {
-		return 0
-	}
-	return events[len(events)-1].At
+	return events.Last().At
 }

@@ -7,10 +7,8 @@ import (
 	"slices"
 
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
-	"k8s.io/client-go/tools/clientcmd/api"
 
-	"github.com/drainlab/drainlab/harness"
+	"github.com/drainlab/drainlab/internal/plumbing/kubeconfig"
 	"github.com/drainlab/drainlab/reports"
 )
 
@@ -25,12 +23,12 @@ func (e *execution) claimHold(outcome *Outcome) bool {
 	return true
 }
 
-func (e *execution) hold(ctx context.Context, live harness.Live, outcome *Outcome) {
-	kubeconfig, err := e.lab.WriteKubeconfig(live.Config)
+func (e *execution) hold(ctx context.Context, live Live, outcome *Outcome) {
+	path, err := e.lab.WriteKubeconfig(live.Config)
 	if err != nil {
-		kubeconfig = "could not be written: " + err.Error()
+		path = "could not be written: " + err.Error()
 	}
-	access := []reports.Fact{{Name: "kubeconfig", Value: kubeconfig}}
+	access := []reports.Fact{{Name: "kubeconfig", Value: path}}
 	for _, name := range slices.Sorted(maps.Keys(live.Addresses)) {
 		access = append(access, reports.Fact{Name: name, Value: live.Addresses[name]})
 	}
@@ -45,17 +43,6 @@ func (l *Lab) WriteKubeconfig(config *rest.Config) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	const name = "drainlab"
 	path := filepath.Join(dir, "kubeconfig")
-	return path, clientcmd.WriteToFile(api.Config{
-		Clusters: map[string]*api.Cluster{name: {
-			Server: config.Host, TLSServerName: config.ServerName,
-			CertificateAuthority: config.CAFile, CertificateAuthorityData: config.CAData,
-		}},
-		AuthInfos: map[string]*api.AuthInfo{name: {
-			Token: config.BearerToken, ClientCertificateData: config.CertData, ClientKeyData: config.KeyData,
-		}},
-		Contexts:       map[string]*api.Context{name: {Cluster: name, AuthInfo: name}},
-		CurrentContext: name,
-	}, path)
+	return path, kubeconfig.Write(config, path)
 }

@@ -12,13 +12,13 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/drainlab/drainlab/harness"
-	"github.com/drainlab/drainlab/harness/cluster"
-	"github.com/drainlab/drainlab/harness/cluster/kind"
-	"github.com/drainlab/drainlab/harness/cluster/local"
-	"github.com/drainlab/drainlab/harness/handler"
-	"github.com/drainlab/drainlab/harness/install"
-	"github.com/drainlab/drainlab/internal/proc"
+	"github.com/drainlab/drainlab/internal/cluster"
+	"github.com/drainlab/drainlab/internal/cluster/kind"
+	"github.com/drainlab/drainlab/internal/cluster/local"
+	"github.com/drainlab/drainlab/internal/engine"
+	"github.com/drainlab/drainlab/internal/install"
+	"github.com/drainlab/drainlab/internal/nth/build"
+	"github.com/drainlab/drainlab/internal/plumbing/proc"
 	"github.com/drainlab/drainlab/reports"
 )
 
@@ -31,6 +31,12 @@ const (
 // Clusters lists the choices for Config.Cluster.
 var Clusters = []string{Local, Kind}
 
+// Source says which build of the handler to test, as --handler and --chart do.
+type Source = build.Source
+
+// Live is a finished run whose cluster and mocks are still up.
+type Live = engine.Live
+
 // Config says what a Lab tests, and where.
 type Config struct {
 	// Executable is a drainlab program, from which clusters are started. The default is this process's.
@@ -41,7 +47,7 @@ type Config struct {
 	Cluster string
 	// NodeImage is for Kind.
 	NodeImage string
-	Source    handler.Source
+	Source    Source
 	// Strict makes known defects fail.
 	Strict bool
 	// Progress may be nil.
@@ -52,7 +58,7 @@ type Config struct {
 // for concurrent use, and makes runs wait until the machine has room for them.
 type Lab struct {
 	config Config
-	build  *handler.Build
+	build  *build.Build
 
 	starting sync.Mutex
 	janitor  *proc.Janitor
@@ -92,7 +98,7 @@ func Open(ctx context.Context, config Config, pins ...install.Pin) (*Lab, error)
 }
 
 // Build is the handler under test.
-func (l *Lab) Build() *handler.Build { return l.build }
+func (l *Lab) Build() *build.Build { return l.build }
 
 // Tested identifies the lab in a report. The Kubernetes version is known only from a run.
 func (l *Lab) Tested(seed uint64) reports.Tested {
@@ -168,16 +174,16 @@ func (l *Lab) Run(ctx context.Context, run Run) *Outcome {
 	defer l.room.Release(share)
 
 	began := time.Now()
-	spec := harness.Spec{
+	spec := engine.Spec{
 		Scenario: run.Scenario, Mode: run.Mode, Install: install, HandlerVersion: l.build.Version,
 		Provider: l.provider, Janitor: l.janitor, Seed: run.ownSeed(), Repeat: run.Repeat, Progress: run.Progress,
 	}
 	if run.Inspect != nil {
-		spec.Inspect = func(ctx context.Context, live harness.Live) {
+		spec.Inspect = func(ctx context.Context, live engine.Live) {
 			run.Inspect(ctx, live, outcome.judge(ctx, live.Events, time.Since(began)))
 		}
 	}
-	events, err := harness.Run(ctx, spec)
+	events, err := engine.Run(ctx, spec)
 	if err != nil {
 		return outcome.notRun(ctx, err)
 	}

@@ -13,9 +13,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/drainlab/drainlab/harness/check"
 	"github.com/drainlab/drainlab/harness/scenario"
 	"github.com/drainlab/drainlab/internal/testbin"
+	"github.com/drainlab/drainlab/reports"
 )
 
 const interrupted = `version: 1
@@ -60,9 +60,9 @@ func TestARunThatEndsInAnyPhaseLeavesNothingBehind(t *testing.T) {
 						cancel(errors.New("Ctrl-C"))
 					}
 				}}).Result
-				want, message := check.Inconclusive, "cut short: Ctrl-C"
+				want, message := reports.Inconclusive, "cut short: Ctrl-C"
 				if i == len(phases)-1 {
-					want, message = check.Pass, ""
+					want, message = reports.Pass, ""
 				}
 				if result.Verdict != want || result.Message != message {
 					t.Errorf("got %s: %s", result.Verdict, result.Message)

@@ -12,10 +12,9 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/drainlab/drainlab/harness/check"
-	"github.com/drainlab/drainlab/harness/handler"
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/harness/scenario"
+	"github.com/drainlab/drainlab/internal/nth/build"
 	"github.com/drainlab/drainlab/reports"
 )
 
@@ -115,7 +114,7 @@ func TestAFullDiskNamesTheCauseAndLeavesNoHalfFile(t *testing.T) {
 
 func TestARunsFolderIsAllThatJudgeNeeds(t *testing.T) {
 	s := parse(t, "a", "imds", 1)
-	lab := &Lab{build: &handler.Build{Version: "v1.2.3"}, config: Config{Cluster: Local}}
+	lab := &Lab{build: &build.Build{Version: "v1.2.3"}, config: Config{Cluster: Local}}
 	outcome := lab.newOutcome(Run{Scenario: s, Mode: scenario.IMDS, Repeat: 1, Seed: 5}).judge(context.Background(), []history.Event{
 		{Kind: history.Began, Attrs: map[string]string{"mode": "imds", "kubernetesVersion": "v1.35.4"}},
 		{Kind: history.NodeJoined, Node: "spot-0"},
@@ -139,7 +138,7 @@ func TestARunsFolderIsAllThatJudgeNeeds(t *testing.T) {
 	saved, err := Judge(t.Context(), dir, "", false)
 	ok(t, err)
 	got, want := saved.Report.Results[0], outcome.Result
-	if got.Verdict != check.Fail || got.Title() != want.Title() || got.Seed != want.Seed || got.Command != want.Command || saved.Report.Tested != outcome.Tested {
+	if got.Verdict != reports.Fail || got.Title() != want.Title() || got.Seed != want.Seed || got.Command != want.Command || saved.Report.Tested != outcome.Tested {
 		t.Errorf("judged again:\n%+v\nat first:\n%+v", saved.Report, outcome)
 	}
 	if excerpt := got.Excerpts[8]; !slices.Equal(excerpt, []string{"- untouched:   # a comment", "    node: spot-0"}) {

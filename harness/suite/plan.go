@@ -12,8 +12,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/drainlab/drainlab/harness/install"
 	"github.com/drainlab/drainlab/harness/scenario"
+	"github.com/drainlab/drainlab/internal/install"
 	"github.com/drainlab/drainlab/reports"
 	"github.com/drainlab/drainlab/scenarios"
 )

@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/drainlab/drainlab/harness/handler"
 	"github.com/drainlab/drainlab/harness/scenario"
+	"github.com/drainlab/drainlab/internal/nth/build"
 	"github.com/drainlab/drainlab/reports"
 	"github.com/drainlab/drainlab/scenarios"
 )
@@ -167,7 +167,7 @@ func TestLoadKnowsWhereScenariosAndProfilesComeFrom(t *testing.T) {
 
 func TestTheRepeatCommandSurvivesAShellAndPlansThatRunAlone(t *testing.T) {
 	awkward := filepath.Join("-my files", `it's "$HOME" *.yaml`)
-	lab := &Lab{build: &handler.Build{}, config: Config{Cluster: Kind, Strict: true, Source: handler.Source{Handler: "../a b"}}}
+	lab := &Lab{build: &build.Build{}, config: Config{Cluster: Kind, Strict: true, Source: Source{Handler: "../a b"}}}
 	run := Run{Scenario: parse(t, "a", "imds, queue", 1), Mode: scenario.QueueMode, Repeat: 3, Seed: 7, Selector: awkward}
 	words, err := exec.Command("sh", "-c", `printf '%s|' `+lab.newOutcome(run).Result.Command).Output()
 	want := "drainlab|run|./" + awkward + "|--mode|queue|--cluster|kind|--handler|../a b|--seed|7|--repeat|4|--shard|4/4|--strict|"

@@ -10,11 +10,10 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/drainlab/drainlab/harness"
-	"github.com/drainlab/drainlab/harness/check"
-	"github.com/drainlab/drainlab/harness/cluster"
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/harness/scenario"
+	"github.com/drainlab/drainlab/internal/check"
+	"github.com/drainlab/drainlab/internal/cluster"
 	"github.com/drainlab/drainlab/reports"
 )
 
@@ -36,7 +35,7 @@ type Run struct {
 	// Progress, if set, hears of each phase.
 	Progress func(phase string)
 	// Inspect, if set, is called once the run is judged. The world stays up until it returns.
-	Inspect func(context.Context, harness.Live, *Outcome)
+	Inspect func(context.Context, Live, *Outcome)
 }
 
 // Title names the run as reports do.
@@ -50,7 +49,7 @@ func (r Run) result() reports.Result {
 type Outcome struct {
 	Result reports.Result
 	// Events is nil if the run never began.
-	Events []history.Event
+	Events history.List
 	Tested reports.Tested
 
 	scenario *scenario.Scenario
@@ -76,6 +75,11 @@ func (o *Outcome) describe(s *scenario.Scenario) {
 
 // selectBy writes the command that repeats the run.
 func (o *Outcome) selectBy(selector string) {
+	o.Result.Selector, o.Result.Command = selector, o.CommandFor(selector)
+}
+
+// CommandFor is the command that makes the run, with the scenario that the selector finds.
+func (o *Outcome) CommandFor(selector string) string {
 	if strings.HasPrefix(selector, "-") {
 		selector = "./" + selector
 	}
@@ -97,50 +101,39 @@ func (o *Outcome) selectBy(selector string) {
 	if o.strict {
 		words = append(words, "--strict")
 	}
-	o.Result.Selector, o.Result.Command = selector, shellescape.QuoteCommand(words)
+	return shellescape.QuoteCommand(words)
 }
 
 // notRun records why the run never began.
 func (o *Outcome) notRun(ctx context.Context, err error) *Outcome {
 	switch {
 	case errors.Is(err, cluster.ErrTooLarge):
-		o.Result.Verdict, o.Result.Message = check.Skipped, err.Error()
+		o.Result.Verdict, o.Result.Message = reports.Skipped, err.Error()
 	case ctx.Err() != nil:
-		o.Result.Verdict, o.Result.Message = check.Inconclusive, "not run: "+context.Cause(ctx).Error()
+		o.Result.Verdict, o.Result.Message = reports.Inconclusive, "not run: "+context.Cause(ctx).Error()
 	default:
-		o.Result.Verdict, o.Result.Message = check.Error, err.Error()
+		o.Result.Verdict, o.Result.Message = reports.Error, err.Error()
 	}
 	return o
 }
 
-func (o *Outcome) judge(ctx context.Context, events []history.Event, took time.Duration) *Outcome {
+func (o *Outcome) judge(ctx context.Context, events history.List, took time.Duration) *Outcome {
 	judgement := check.Judge(o.scenario, events)
-	_, ended := find(events, history.Ended)
-	if !ended && ctx.Err() != nil && judgement.Verdict != check.Fail && judgement.Verdict != check.Error {
-		judgement.Verdict, judgement.Message = check.Inconclusive, "cut short: "+context.Cause(ctx).Error()
+	if !events.Of(history.Ended).Any() && ctx.Err() != nil && judgement.Verdict != reports.Fail && judgement.Verdict != reports.Error {
+		judgement.Verdict, judgement.Message = reports.Inconclusive, "cut short: "+context.Cause(ctx).Error()
 	}
-	began, _ := find(events, history.Began)
-	ready, _ := find(events, history.Ready)
+	began, ready := events.Of(history.Began).First(), events.Of(history.Ready).First()
 	o.Events, o.Tested.Kubernetes = events, began.Attrs["kubernetesVersion"]
 
 	r := &o.Result
 	r.Verdict, r.Message, r.Checks = judgement.Verdict, judgement.Message, judgement.Checks
 	r.Seconds, r.ReadyAt, r.Excerpts = seconds(took), ready.At, map[int][]string{}
 	for _, c := range r.Checks {
-		if c.Line > 0 && c.Verdict != check.Pass && c.Verdict != check.Skipped {
+		if c.Line > 0 && c.Verdict != reports.Pass && c.Verdict != reports.Skipped {
 			r.Excerpts[c.Line] = excerpt(o.scenario.Source.Text, c.Line)
 		}
 	}
 	return o
-}
-
-func find(events []history.Event, kind history.Kind) (history.Event, bool) {
-	for _, event := range events {
-		if event.Kind == kind {
-			return event, true
-		}
-	}
-	return history.Event{}, false
 }
 
 func seconds(d time.Duration) float64 { return float64(d.Milliseconds()) / 1000 }

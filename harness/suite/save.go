@@ -12,8 +12,8 @@ import (
 
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/harness/scenario"
+	"github.com/drainlab/drainlab/internal/htmlreport"
 	"github.com/drainlab/drainlab/reports"
-	"github.com/drainlab/drainlab/reports/html"
 )
 
 // The files of a run's folder, beside its history and logs.
@@ -40,7 +40,7 @@ func isReportFile(name string) bool {
 			return true
 		}
 	}
-	return name == reports.FileName || name == html.FileName || strings.HasPrefix(name, conformancePrefix)
+	return name == reports.FileName || name == htmlreport.FileName || strings.HasPrefix(name, conformancePrefix)
 }
 
 // WriteReport writes the report in every format. The first file that cannot be written becomes the
@@ -56,7 +56,7 @@ func (o *Output) WriteReport(report *reports.Report) {
 	for _, format := range formats {
 		write(format.name, func(w io.Writer) error { return format.write(report, w) })
 	}
-	write(html.FileName, func(w io.Writer) error { return html.Write(w, report, o.root.FS()) })
+	write(htmlreport.FileName, func(w io.Writer) error { return htmlreport.Write(w, report, o.root.FS()) })
 	for _, conformance := range report.Conformance() {
 		name := conformancePrefix + fileName(conformance.Profile)
 		write(name+".md", conformance.WriteMarkdown)

@@ -5,15 +5,16 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/drainlab/drainlab/harness/fleet"
-	"github.com/drainlab/drainlab/harness/handler"
 	"github.com/drainlab/drainlab/harness/scenario"
+	"github.com/drainlab/drainlab/internal/fleet"
+	"github.com/drainlab/drainlab/internal/nth"
+	"github.com/drainlab/drainlab/internal/nth/render"
 	"github.com/drainlab/drainlab/scenarios"
 )
 
 // ValidateSelection returns the selected scenarios if nothing is wrong with any. It checks Helm values
 // only if source names a handler or a chart, since that may mean a download.
-func ValidateSelection(ctx context.Context, selection scenarios.Selection, source handler.Source) ([]*scenario.Scenario, error) {
+func ValidateSelection(ctx context.Context, selection scenarios.Selection, source Source) ([]*scenario.Scenario, error) {
 	selected, err := scenarios.Select(selection)
 	if err != nil {
 		return nil, err
@@ -22,7 +23,7 @@ func ValidateSelection(ctx context.Context, selection scenarios.Selection, sourc
 	if err != nil {
 		return nil, err
 	}
-	if source == (handler.Source{}) {
+	if source == (Source{}) {
 		err = validate(plan.Runs, func(Run) error { return nil })
 	} else {
 		var lab *Lab
@@ -44,7 +45,7 @@ func (l *Lab) Validate(runs []Run) error {
 	})
 }
 
-func validate(runs []Run, render func(Run) error) error {
+func validate(runs []Run, renderRun func(Run) error) error {
 	var problems scenario.Problems
 	seen := map[string]bool{}
 	for _, run := range runs {
@@ -54,7 +55,17 @@ func validate(runs []Run, render func(Run) error) error {
 		}
 		seen[name] = true
 		problems = append(problems, fleet.Validate(run.Scenario)...)
-		err := render(run)
+		for i, d := range run.Scenario.KnownDefects {
+			path := fmt.Sprintf("knownDefects[%d].id", i)
+			switch listed, ok := nth.FindDefect(d.ID); {
+			case d.ID == "", d.ID == scenario.AnyDefect && d.Check == "":
+			case !ok:
+				problems = append(problems, run.Scenario.Problem(path, "no listed defect has the id %q; docs/suite.md has them", d.ID))
+			case d.Check == "" && !listed.Recognisable():
+				problems = append(problems, run.Scenario.Problem(path, "drainlab cannot recognise this defect by itself; add check and observed"))
+			}
+		}
+		err := renderRun(run)
 		if more, ok := errors.AsType[scenario.Problems](err); ok {
 			problems = append(problems, more...)
 		} else if err != nil {
@@ -64,9 +75,9 @@ func validate(runs []Run, render func(Run) error) error {
 	return problems.Err()
 }
 
-func (l *Lab) render(run Run) (*handler.Install, error) {
+func (l *Lab) render(run Run) (*render.Install, error) {
 	if run.Mode == scenario.None {
 		return nil, nil
 	}
-	return handler.Render(l.build, run.Scenario, run.Mode)
+	return render.Render(l.build, run.Scenario, run.Mode)
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/drainlab/drainlab/harness/install/audit"
+	"github.com/drainlab/drainlab/internal/audit"
 	"github.com/drainlab/drainlab/reports"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/drainlab/drainlab/harness/explore"
+	"github.com/drainlab/drainlab/internal/explore"
 	"github.com/drainlab/drainlab/reports"
 )
 

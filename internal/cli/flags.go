@@ -10,9 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/drainlab/drainlab/harness/handler"
 	"github.com/drainlab/drainlab/harness/suite"
-	"github.com/drainlab/drainlab/internal/suggest"
+	"github.com/drainlab/drainlab/internal/nth"
+	"github.com/drainlab/drainlab/internal/nth/build"
+	"github.com/drainlab/drainlab/internal/plumbing/suggest"
 	"github.com/drainlab/drainlab/reports"
 	"github.com/drainlab/drainlab/scenarios"
 )
@@ -26,8 +27,8 @@ func selectionFlags(cmd *cobra.Command, selection *scenarios.Selection) {
 	cmd.Flags().StringSliceVar(&selection.Labels, "label", nil, "only scenarios with this `label`")
 }
 
-func sourceFlags(cmd *cobra.Command, source *handler.Source) {
-	usage := "the handler `build`: a release, a checkout's folder, or on kind an image (default " + handler.DefaultVersion + ")"
+func sourceFlags(cmd *cobra.Command, source *build.Source) {
+	usage := "the handler `build`: a release, a checkout's folder, or on kind an image (default " + nth.DefaultVersion + ")"
 	cmd.Flags().Func("handler", usage, func(text string) error {
 		// A gate whose variable came out empty must not pass by testing the default.
 		if source.Handler = text; text == "" {

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/drainlab/drainlab/harness/history"
-	"github.com/drainlab/drainlab/internal/standin"
+	"github.com/drainlab/drainlab/internal/nth/standin"
 )
 
 func TestAKilledControlPlaneEndsOnlyItsOwnRun(t *testing.T) {

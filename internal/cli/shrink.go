@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/drainlab/drainlab/harness/explore"
 	"github.com/drainlab/drainlab/harness/scenario"
 	"github.com/drainlab/drainlab/harness/suite"
+	"github.com/drainlab/drainlab/internal/explore"
 )
 
 func shrinkCommand(a *app) *cobra.Command {

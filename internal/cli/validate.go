@@ -6,14 +6,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/drainlab/drainlab/harness/handler"
 	"github.com/drainlab/drainlab/harness/suite"
+	"github.com/drainlab/drainlab/internal/nth"
+	"github.com/drainlab/drainlab/internal/nth/build"
 	"github.com/drainlab/drainlab/scenarios"
 )
 
 func validateCommand(a *app) *cobra.Command {
 	var selection scenarios.Selection
-	var source handler.Source
+	var source build.Source
 	cmd := &cobra.Command{
 		Use:   "validate [PATH...]",
 		Short: "Find every mistake in scenario files, without running them",
@@ -31,6 +32,6 @@ always does; that may download the chart, but builds nothing.`,
 	}
 	selectionFlags(cmd, &selection)
 	sourceFlags(cmd, &source)
-	cmd.Flag("handler").Usage = "check Helm values against the chart of this `build`, such as " + handler.DefaultVersion
+	cmd.Flag("handler").Usage = "check Helm values against the chart of this `build`, such as " + nth.DefaultVersion
 	return cmd
 }

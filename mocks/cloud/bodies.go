@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/drainlab/drainlab/harness/history"
+	"github.com/drainlab/drainlab/internal/eventbridge"
 )
 
 // Auto Scaling's names for the two transitions.
@@ -17,26 +18,10 @@ const (
 	Launching   = "autoscaling:EC2_INSTANCE_LAUNCHING"
 )
 
-const (
-	terminateDetailType = "EC2 Instance-terminate Lifecycle Action"
-	launchDetailType    = "EC2 Instance-launch Lifecycle Action"
-	millisecondTime     = "2006-01-02T15:04:05.000Z"
-)
+const millisecondTime = "2006-01-02T15:04:05.000Z"
 
 // fields is a flat JSON object.
 type fields map[string]string
-
-type envelope struct {
-	Version    string          `json:"version"`
-	ID         string          `json:"id"`
-	DetailType string          `json:"detail-type"`
-	Source     string          `json:"source"`
-	Account    string          `json:"account"`
-	Time       string          `json:"time"`
-	Region     string          `json:"region"`
-	Resources  []string        `json:"resources"`
-	Detail     json.RawMessage `json:"detail"`
-}
 
 type healthDetail struct {
 	EventARN          string   `json:"eventArn"`
@@ -49,33 +34,22 @@ type healthDetail struct {
 	AffectedEntities  []fields `json:"affectedEntities"`
 }
 
-func encode[T fields | envelope | healthDetail](value T) string {
-	text, _ := json.Marshal(value) // These types hold nothing that can fail to encode.
+func encode(value fields) string {
+	text, _ := json.Marshal(value) // Text always encodes.
 	return string(text)
 }
 
-func eventBridgeBody(source, detailType, detail string, resources ...string) string {
-	return encode(envelope{
-		Version: "0", ID: uuid.NewString(), DetailType: detailType, Source: source, Account: Account,
-		Time: time.Now().UTC().Format(time.RFC3339), Region: Region, Resources: resources, Detail: json.RawMessage(detail),
-	})
+func eventBridgeBody[D fields | healthDetail](notice string, detail D, resources ...string) string {
+	event := eventbridge.Of(notice, detail)
+	event.Version, event.ID, event.Account, event.Region = "0", uuid.NewString(), Account, Region
+	event.Time, event.Resources = time.Now().UTC().Format(time.RFC3339), resources
+	return event.String()
 }
 
-func ec2Body(inst Instance, detailType string, detail fields) string {
+// sendEC2 sends a notice that comes from EC2 itself.
+func (c *Cloud) sendEC2(n notice, inst *instance, detail fields) {
 	detail["instance-id"] = inst.ID
-	return eventBridgeBody("aws.ec2", detailType, encode(detail), arn("ec2", "instance/"+inst.ID))
-}
-
-func spotBody(inst Instance, action SpotAction) string {
-	return ec2Body(inst, "EC2 Spot Instance Interruption Warning", fields{"instance-action": string(action)})
-}
-
-func rebalanceBody(inst Instance) string {
-	return ec2Body(inst, "EC2 Instance Rebalance Recommendation", fields{})
-}
-
-func stateChangeBody(inst Instance) string {
-	return ec2Body(inst, "EC2 Instance State-change Notification", fields{"state": string(inst.State)})
+	c.send(n, eventBridgeBody(n.kind, detail, arn("ec2", "instance/"+inst.ID)))
 }
 
 func healthBody(ids []string, kind maintenanceKind, opens time.Time) string {
@@ -91,15 +65,15 @@ func healthBody(ids []string, kind maintenanceKind, opens time.Time) string {
 	for _, id := range ids {
 		detail.AffectedEntities = append(detail.AffectedEntities, fields{"entityValue": id})
 	}
-	return eventBridgeBody("aws.health", "AWS Health Event", encode(detail), ids...)
+	return eventBridgeBody(history.ScheduledMaintenance, detail, ids...)
 }
 
 func hookBody(act Action, via Via) string {
-	detailType, transition, origin, destination := terminateDetailType, Terminating, "AutoScalingGroup", "EC2"
+	transition, origin, destination := Terminating, "AutoScalingGroup", "EC2"
 	if act.Kind == history.Launch {
-		detailType, transition, origin, destination = launchDetailType, Launching, destination, origin
+		transition, origin, destination = Launching, destination, origin
 	}
-	return autoScalingBody(via, detailType, act.Group, fields{
+	return autoScalingBody(via, act.Kind, act.Group, fields{
 		"LifecycleActionToken": act.Token, "LifecycleHookName": act.Hook, "EC2InstanceId": act.InstanceID,
 		"LifecycleTransition": transition, "Origin": origin, "Destination": destination,
 	})
@@ -107,15 +81,15 @@ func hookBody(act Action, via Via) string {
 
 func testBody(via Via) string {
 	const group = "test"
-	return autoScalingBody(via, terminateDetailType, group, fields{
+	return autoScalingBody(via, history.Termination, group, fields{
 		"Event": "autoscaling:TEST_NOTIFICATION", "AutoScalingGroupARN": groupARN(group),
 	})
 }
 
-func autoScalingBody(via Via, detailType, group string, detail fields) string {
+func autoScalingBody(via Via, notice, group string, detail fields) string {
 	detail["AutoScalingGroupName"] = group
 	if via != ViaDirect && via != ViaSNS {
-		return eventBridgeBody("aws.autoscaling", detailType, encode(detail), groupARN(group))
+		return eventBridgeBody(notice, detail, groupARN(group))
 	}
 	now := time.Now().UTC().Format(millisecondTime)
 	detail["Service"], detail["Time"], detail["RequestId"], detail["AccountId"] = "AWS Auto Scaling", now, uuid.NewString(), Account
@@ -124,7 +98,7 @@ func autoScalingBody(via Via, detailType, group string, detail fields) string {
 	}
 	return encode(fields{
 		"Type": "Notification", "MessageId": uuid.NewString(), "TopicArn": arn("sns", "lifecycle"),
-		"Subject": "Auto Scaling: " + detailType, "Message": encode(detail), "Timestamp": now,
+		"Subject": "Auto Scaling: " + history.KindOfNotice(notice).DetailType, "Message": encode(detail), "Timestamp": now,
 	})
 }
 

@@ -64,11 +64,11 @@ func (c *Cloud) Changes(ctx context.Context) iter.Seq[Change] {
 	}
 }
 
-func (c *Cloud) tell(kind ChangeKind, inst *instance) {
-	c.tellChange(Change{Kind: kind, Instance: inst.Instance})
+func (c *Cloud) notify(kind ChangeKind, inst *instance) {
+	c.notifyChange(Change{Kind: kind, Instance: inst.Instance})
 }
 
-func (c *Cloud) tellChange(change Change) {
+func (c *Cloud) notifyChange(change Change) {
 	c.changes = append(c.changes, change)
 	c.changed.wake()
 }

@@ -89,7 +89,7 @@ func (c *Cloud) beginHook(inst *instance, kind string, hook Hook) notice {
 	c.actions[ref.Token], inst.waiting = act, act
 	c.restartTimeout(act)
 	c.send(act.notice, hookBody(act.Action, hook.Via))
-	c.tellChange(Change{Kind: HookBegan, Instance: inst.Instance, Action: act.Action})
+	c.notifyChange(Change{Kind: HookBegan, Instance: inst.Instance, Action: act.Action})
 	return act.notice
 }
 
@@ -106,7 +106,7 @@ func (c *Cloud) endHook(act *action, how history.Kind, by history.Actor, result 
 	c.cancel(act.timeout)
 	act.Result, inst.waiting = result, nil
 	inst.Lifecycle = inst.Lifecycle.target()
-	c.tellChange(Change{Kind: HookEnded, Instance: inst.Instance, Action: act.Action})
+	c.notifyChange(Change{Kind: HookEnded, Instance: inst.Instance, Action: act.Action})
 	switch {
 	case act.Kind == history.Termination:
 		c.end(inst, ShuttingDown, 0)

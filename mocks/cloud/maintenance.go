@@ -68,7 +68,7 @@ func (c *Cloud) ScheduleMaintenance(names []string, code string, notBefore time.
 	notice := c.announce(history.Event{Name: history.ScheduledMaintenance, Value: code}, instances...)
 	opens := time.Now().Add(notBefore)
 	for _, inst := range instances {
-		inst.maintenance = append(inst.maintenance, Maintenance{
+		inst.Maintenance = append(inst.Maintenance, Maintenance{
 			ID: fmt.Sprintf("instance-event-0%016x", rand.Uint64()), Code: code, Description: kind.description, State: Active,
 			NotBefore: opens, NotAfter: opens.Add(maintenanceWindow), notice: notice.about(inst),
 		})
@@ -81,17 +81,17 @@ func (c *Cloud) ScheduleMaintenance(names []string, code string, notBefore time.
 // EndMaintenance moves the instance's active events, if it has any, to the state. No queue hears of it.
 func (c *Cloud) EndMaintenance(name string, state MaintenanceState) error {
 	return c.with(name, func(inst *instance) error {
-		for i := range inst.maintenance {
-			c.withdraw(inst, &inst.maintenance[i], state)
+		for i := range inst.Maintenance {
+			c.withdraw(inst, &inst.Maintenance[i], state)
 		}
 		return nil
 	})
 }
 
 func (c *Cloud) completeReboots(inst *instance) {
-	for i, event := range inst.maintenance {
+	for i, event := range inst.Maintenance {
 		if maintenanceKinds[event.Code].reboot {
-			c.withdraw(inst, &inst.maintenance[i], Completed)
+			c.withdraw(inst, &inst.Maintenance[i], Completed)
 		}
 	}
 }

@@ -8,28 +8,10 @@ import (
 	"github.com/drainlab/drainlab/harness/history"
 )
 
-// SpotNotice is what will happen to a spot instance, and when.
-type SpotNotice struct {
-	Action SpotAction
-	Time   time.Time
-}
-
-// Signals is what an instance's metadata service can tell it. A zero field means no such signal.
-type Signals struct {
-	Spot      SpotNotice
-	Rebalance time.Time
-	// Maintenance holds ended events too.
-	Maintenance []Maintenance
-	// TargetLifecycle is where Auto Scaling is taking the instance: InService or Removed.
-	TargetLifecycle Lifecycle
-}
-
 // metadata is the state of an instance's metadata service.
 type metadata struct {
-	spot        SpotNotice
-	rebalance   time.Time
-	maintenance []Maintenance
-	unfetched   []notice
+	Signals
+	unfetched []notice
 	// tokens holds when each expires.
 	tokens map[string]time.Time
 }
@@ -49,10 +31,9 @@ func (c *Cloud) Fetch(name, kind string) Signals {
 		}
 	}
 	inst.dropUnfetched(func(n notice) bool { return n.kind == kind })
-	return Signals{
-		Spot: inst.spot, Rebalance: inst.rebalance, Maintenance: slices.Clone(inst.maintenance),
-		TargetLifecycle: inst.Lifecycle.target(),
-	}
+	signals := inst.Signals
+	signals.Maintenance, signals.TargetLifecycle = slices.Clone(inst.Maintenance), inst.Lifecycle.target()
+	return signals
 }
 
 func (m *metadata) dropUnfetched(drop func(notice) bool) {
@@ -61,10 +42,8 @@ func (m *metadata) dropUnfetched(drop func(notice) bool) {
 
 // forgetSpotSignals is for a start after a stop, which lands on new capacity.
 func (m *metadata) forgetSpotSignals() {
-	m.spot, m.rebalance = SpotNotice{}, time.Time{}
-	m.dropUnfetched(func(n notice) bool {
-		return n.kind == history.SpotInterruption || n.kind == history.RebalanceRecommendation
-	})
+	m.Signals = Signals{Maintenance: m.Maintenance}
+	m.dropUnfetched(func(n notice) bool { return history.KindOfNotice(n.kind).SpotOnly })
 }
 
 // IssueToken makes an IMDSv2 token that works on this instance alone.

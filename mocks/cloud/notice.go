@@ -17,6 +17,22 @@ const (
 	SpotStop      SpotAction = "stop"
 )
 
+// SpotNotice is what will happen to a spot instance, and when.
+type SpotNotice struct {
+	Action SpotAction
+	Time   time.Time
+}
+
+// Signals is what an instance's metadata service can tell it. A zero field means no such signal.
+type Signals struct {
+	Spot      SpotNotice
+	Rebalance time.Time
+	// Maintenance holds ended events too.
+	Maintenance []Maintenance
+	// TargetLifecycle is where Auto Scaling is taking the instance: InService or Removed.
+	TargetLifecycle Lifecycle
+}
+
 // notice is what later events repeat of a Notice event.
 type notice struct {
 	id, kind string
@@ -57,24 +73,25 @@ func (c *Cloud) announce(event history.Event, instances ...*instance) notice {
 func (c *Cloud) Interrupt(name string, action SpotAction, deadline time.Duration) error {
 	return c.withSpot(name, func(inst *instance) {
 		event := history.Event{Name: history.SpotInterruption, Value: string(action)}
+		detail := fields{"instance-action": string(action)}
 		if inst.gone() {
-			c.send(c.announce(event, inst), spotBody(inst.Instance, action))
+			c.sendEC2(c.announce(event, inst), inst, detail)
 			return
 		}
 		due := time.Now().Add(deadline)
-		first := inst.spot.Time.IsZero() || due.Before(inst.spot.Time)
+		first := inst.Spot.Time.IsZero() || due.Before(inst.Spot.Time)
 		event.Span = deadline
 		if !first {
-			event.Span = time.Until(inst.spot.Time)
+			event.Span = time.Until(inst.Spot.Time)
 		}
 		notice := c.announce(event, inst)
 		if first {
-			inst.spot = SpotNotice{Action: action, Time: due}
+			inst.Spot = SpotNotice{Action: action, Time: due}
 			c.later(inst, deadline, func() { c.end(inst, action.state(), 0) })
 		}
 		inst.unfetched = append(inst.unfetched, notice)
-		c.send(notice, spotBody(inst.Instance, action))
-		c.tell(Interrupted, inst)
+		c.sendEC2(notice, inst, detail)
+		c.notify(Interrupted, inst)
 	})
 }
 
@@ -89,11 +106,11 @@ func (a SpotAction) state() State {
 func (c *Cloud) RecommendRebalance(name string) error {
 	return c.withSpot(name, func(inst *instance) {
 		notice := c.announce(history.Event{Name: history.RebalanceRecommendation}, inst)
-		c.send(notice, rebalanceBody(inst.Instance))
+		c.sendEC2(notice, inst, fields{})
 		if !inst.gone() {
-			inst.rebalance = time.Now()
+			inst.Rebalance = time.Now()
 			inst.unfetched = append(inst.unfetched, notice)
-			c.tell(RebalanceRecommended, inst)
+			c.notify(RebalanceRecommended, inst)
 		}
 	})
 }

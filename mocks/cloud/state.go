@@ -112,7 +112,7 @@ func (c *Cloud) end(inst *instance, state State, takes time.Duration) {
 
 func (c *Cloud) boot(inst *instance) {
 	inst.power = powerOn
-	c.tell(Boot, inst)
+	c.notify(Boot, inst)
 }
 
 // halt presses the power button.
@@ -123,7 +123,7 @@ func (c *Cloud) halt(inst *instance) {
 	case inst.power == powerOn:
 		inst.power = powerGoingDown
 		inst.limit = c.after(ShutdownLimit, func() { c.cutOff(inst) })
-		c.tell(ShutDown, inst)
+		c.notify(ShutDown, inst)
 	}
 }
 
@@ -139,7 +139,7 @@ func (c *Cloud) cutOff(inst *instance) {
 		c.enter(inst, final, 0)
 	}
 	if hadPower {
-		c.tell(CutOff, inst)
+		c.notify(CutOff, inst)
 	}
 }
 
@@ -154,6 +154,6 @@ func (c *Cloud) enter(inst *instance, state State, left time.Duration) {
 	inst.State = state
 	c.recorder.Record(history.Event{Kind: history.InstanceState, By: history.Cloud, Node: inst.Name, Name: string(state)})
 	notice := c.announce(history.Event{Name: history.StateChange, Value: string(state), Span: left}, inst)
-	c.send(notice, stateChangeBody(inst.Instance))
-	c.tell(StateChanged, inst)
+	c.sendEC2(notice, inst, fields{"state": string(state)})
+	c.notify(StateChanged, inst)
 }

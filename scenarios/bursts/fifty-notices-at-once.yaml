@@ -18,6 +18,6 @@ expect:
   - drained: {group: spot, within: 120s}
   - untouched: {group: steady}
 knownDefects:
-  - check: drained
+  - id: fifty-notices-at-once
+    check: drained
     observed: its instance went down
-    why: The Kubernetes client makes five calls a second, however many workers there are.

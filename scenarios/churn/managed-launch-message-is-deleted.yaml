@@ -17,6 +17,6 @@ expect:
   - id: deleted
     never: {event: messageExpired, node: apps-1, name: launch}
 knownDefects:
-  - check: deleted
-    why: The handler deletes a launch message only if its own call completed the hook.
+  - id: managed-launch-message-is-deleted
+    check: deleted
     observed: messageExpired

@@ -33,6 +33,6 @@ expect:
   - id: bounded-churn
     happens: {event: instanceLaunched, group: pool, atMost: 2}
 knownDefects:
-  - check: bounded-churn
-    why: The handler's drain does not tell Karpenter which offering is at risk, so Karpenter launches it again.
+  - id: rebalance-draining-loops
+    check: bounded-churn
     observed: happened 3 times

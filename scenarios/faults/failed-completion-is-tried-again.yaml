@@ -15,7 +15,7 @@ expect:
   - happens: {event: hookCompleted, node: pool-0}
     id: completed
 knownDefects:
-  - check: completed
+  - id: failed-completion-is-tried-again
+    check: completed
     observed: never happened
-    why: The event stays stored as handled, so its redeliveries are ignored.
 timeout: 12s

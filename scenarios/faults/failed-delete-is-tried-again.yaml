@@ -15,7 +15,7 @@ expect:
   - happens: {event: messageDeleted, node: spot-0}
     id: deleted
 knownDefects:
-  - check: deleted
+  - id: failed-delete-is-tried-again
+    check: deleted
     observed: never happened
-    why: The event stays stored as handled, so its redeliveries are ignored.
 timeout: 12s

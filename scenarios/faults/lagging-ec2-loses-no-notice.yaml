@@ -14,6 +14,6 @@ expect:
   - happens: {event: fault}
 timeout: 12s
 knownDefects:
-  - check: noEarlyDelete
+  - id: lagging-ec2-loses-no-notice
+    check: noEarlyDelete
     observed: not cordoned
-    why: The handler takes InvalidInstanceID.NotFound as final, although EC2 is only eventually consistent.

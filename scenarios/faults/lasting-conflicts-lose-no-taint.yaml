@@ -15,7 +15,7 @@ expect:
   - cordoned: {node: spot-0, within: 25s}
   - happens: {event: tainted, node: spot-0}
 knownDefects:
-  - check: happens
+  - id: lasting-conflicts-lose-no-taint
+    check: happens
     observed: never happened
-    why: After five seconds of conflicts the handler gives the taint up, drains and deletes the message.
 timeout: 25s

@@ -15,6 +15,6 @@ steps:
 expect:
   - never: {event: messageDeleted}
 knownDefects:
-  - check: never
-    why: The error from the taint is only logged.
+  - id: refused-taint-stops-the-drain
+    check: never
 timeout: 5s

@@ -15,7 +15,7 @@ steps:
 expect:
   - drained: {node: pool-0}
 knownDefects:
-  - check: drained
+  - id: restart-finishes-a-maintenance-drain
+    check: drained
     observed: still there
-    why: At start the handler ignores the event that the node's label names, whether or not its drain had finished.
 timeout: 20s

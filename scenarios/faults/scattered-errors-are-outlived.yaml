@@ -13,7 +13,7 @@ steps:
   - fault: {call: "imds:spot", effect: serverError, times: 2}
   - await: {happens: {event: fault, times: 4}}
 knownDefects:
-  - check: noCrash
+  - id: scattered-errors-are-outlived
+    check: noCrash
     observed: code 2
-    why: Good polls do not reset the count of like errors, and the fourth is a panic.
 timeout: 20s

@@ -12,7 +12,7 @@ steps:
 expect:
   - noticesHandled: {}
 knownDefects:
-  - check: noticesHandled
+  - id: absent-node-is-dropped-with-provider-ids
+    check: noticesHandled
     observed: message was not deleted
-    why: A provider id that no node has ends the attempt before the setting is read.
 timeout: 10s

@@ -18,7 +18,7 @@ steps:
 expect:
   - notEvicted: {workload: web}
 knownDefects:
-  - check: notEvicted
+  - id: cache-mode-keeps-local-data
+    check: notEvicted
     observed: the handler evicted
-    why: Cache mode goes around kubectl's filters, and with them deleteLocalData.
 timeout: 5s

@@ -17,7 +17,7 @@ steps:
 expect:
   - noticesHandled: {}
 knownDefects:
-  - check: noticesHandled
+  - id: cache-mode-outlives-a-failed-listing
+    check: noticesHandled
     observed: was not evicted
-    why: The error is overwritten by that of evicting an empty list, so the drain counts as done.
 timeout: 12s

@@ -14,7 +14,7 @@ steps:
 expect:
   - noticesHandled: {}
 knownDefects:
-  - check: noticesHandled
+  - id: cancellation-after-a-restart-uncordons
+    check: noticesHandled
     observed: not uncordoned
-    why: A process uncordons only if it has itself stored an active event.
 timeout: 20s

@@ -13,7 +13,7 @@ steps:
   - endMaintenance: {node: pool-0}
   - wait: 2s
 knownDefects:
-  - check: noCrash
+  - id: dry-run-outlives-a-cancellation
+    check: noCrash
     observed: code 2
-    why: Removing taints has no dry-run guard, and a dry run has no Kubernetes client.
 timeout: 10s

@@ -20,6 +20,6 @@ steps:
 expect:
   - never: {event: uncordoned}
 knownDefects:
-  - check: never
-    why: A failed drain drops its event until the next poll, and a cancellation that comes meanwhile finds none.
+  - id: failed-drain-keeps-a-doomed-node-closed
+    check: never
 timeout: 2s

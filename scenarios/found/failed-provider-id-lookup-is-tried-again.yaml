@@ -13,7 +13,7 @@ steps:
 expect:
   - noticesHandled: {}
 knownDefects:
-  - check: noticesHandled
+  - id: failed-provider-id-lookup-is-tried-again
+    check: noticesHandled
     observed: spot-0 was not cordoned
-    why: The event stays stored as in progress, so its redeliveries are ignored.
 timeout: 10s

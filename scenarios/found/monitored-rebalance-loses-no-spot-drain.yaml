@@ -15,7 +15,7 @@ steps:
 expect:
   - noticesHandled: {}
 knownDefects:
-  - check: noticesHandled
+  - id: monitored-rebalance-loses-no-spot-drain
+    check: noticesHandled
     observed: was not evicted
-    why: A finished cordon marks every stored event of its node as handled, so the spot notice is never acted on.
 timeout: 15s

@@ -15,8 +15,8 @@ steps:
 expect:
   - notEvicted: {workload: web}
 knownDefects:
-  - check: notEvicted
+  - id: monitoring-puts-no-node-out-of-service
+    check: notEvicted
     observed: NoExecute
-    why: The out-of-service taint follows a mere cordon, and removes the pods with no regard for their budgets.
   - {check: noStrayActs, observed: NoExecute, why: The same taint.}
 timeout: 10s

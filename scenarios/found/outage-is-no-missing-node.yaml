@@ -13,7 +13,7 @@ steps:
 expect:
   - happens: {event: fault, times: 5}
 knownDefects:
-  - check: noEarlyDelete
+  - id: outage-is-no-missing-node
+    check: noEarlyDelete
     observed: not cordoned
-    why: Any error in looking the node up counts as its absence, so the message is deleted and its hook completed.
 timeout: 12s

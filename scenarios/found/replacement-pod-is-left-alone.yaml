@@ -17,7 +17,7 @@ steps:
 expect:
   - drained: {node: spot-0}
 knownDefects:
-  - check: noStrayActs
+  - id: replacement-pod-is-left-alone
+    check: noStrayActs
     observed: "evicted pod db-0#2 from spot-1"
-    why: Drains of one node run side by side, and evict by name alone, so the later eviction hits the new pod of that name.
 timeout: 20s

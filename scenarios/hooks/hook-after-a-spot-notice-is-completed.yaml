@@ -17,7 +17,7 @@ expect:
   - drained: {node: spot-0, within: 15s}
   - happens: {event: hookCompleted, node: spot-0}
 knownDefects:
-  - check: happens
+  - id: hook-after-a-spot-notice-is-completed
+    check: happens
     observed: never happened
-    why: A finished drain marks every stored event of its node as handled, so the waiting hook is never completed.
 timeout: 22s

@@ -15,7 +15,7 @@ steps:
 expect:
   - happens: {event: webhook, times: 1}
 knownDefects:
-  - check: happens
+  - id: lifecycle-state-drains-once
+    check: happens
     observed: times
-    why: The event's id is a hash of the current time, so every poll is a new event.
 timeout: 20s

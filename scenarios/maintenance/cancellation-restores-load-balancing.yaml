@@ -16,7 +16,7 @@ expect:
   - happens: {event: unlabelled, node: pool-0, name: node.kubernetes.io/exclude-from-external-load-balancers}
     id: unlabelled
 knownDefects:
-  - check: unlabelled
+  - id: cancellation-restores-load-balancing
+    check: unlabelled
     observed: never happened
-    why: The test of the label's value is inverted, so the handler removes the label only if it is not its own.
 timeout: 10s

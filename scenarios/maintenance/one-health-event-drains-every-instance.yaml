@@ -11,6 +11,6 @@ steps:
 expect:
   - cordoned: {group: pool, within: 8s}
 knownDefects:
-  - {check: cordoned, observed: still schedulable, why: "The instances share one event id, so all but the first are dropped as duplicates."}
+  - {id: one-health-event-drains-every-instance, check: cordoned, observed: still schedulable}
   - {check: noEarlyDelete, observed: not cordoned, why: The message is deleted after the first instance.}
 timeout: 20s

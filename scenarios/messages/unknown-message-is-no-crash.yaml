@@ -14,7 +14,7 @@ steps:
       body: '{"Type": "Notification", "Message": "{\"source\": \"aws.ec2\", \"detail-type\": \"EC2 Instance Rebalance Recommendation\"}"}'
   - await: {happens: {event: messageReceived, atLeast: 4}}
 knownDefects:
-  - check: noCrash
+  - id: unknown-message-is-no-crash
+    check: noCrash
     observed: code 2
-    why: A poll in which every message fails is an error, and the fourth like error is a panic.
 timeout: 20s

@@ -15,6 +15,6 @@ steps:
 expect:
   - never: {event: kubernetesEvent, name: UnknownInterruption}
 knownDefects:
-  - check: never
-    why: Launches have no entry in the table of reasons.
+  - id: events-name-a-launch
+    check: never
 timeout: 30s

@@ -14,6 +14,6 @@ expect:
   - happens: {event: metric, name: go_goroutines}
   - never: {event: log, contains: Failed to get AWS instance ids}
 knownDefects:
-  - check: never
-    why: An empty answer from DescribeInstances is logged as an error, every 30 seconds.
+  - id: no-tagged-instance-is-no-error
+    check: never
 timeout: 45s

@@ -15,9 +15,9 @@ steps:
 expect:
   - drained: {node: spot-0, within: 10s}
 knownDefects:
-  - check: drained
+  - id: cache-mode-drains-without-events
+    check: drained
     observed: never evicted
-    why: In cache mode the pods are listed only for the sake of events, so without events nothing is evicted.
   - check: noEarlyDelete
     observed: was still on
     why: The drain that evicted nothing counts as a success.

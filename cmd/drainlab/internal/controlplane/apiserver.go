@@ -18,7 +18,7 @@ import (
 	"k8s.io/kubernetes/pkg/controlplane/apiserver"
 	"k8s.io/kubernetes/pkg/controlplane/reconcilers"
 
-	"github.com/drainlab/drainlab/harness/cluster/local/plane"
+	host "github.com/drainlab/drainlab/internal/cluster/local/controlplane"
 )
 
 // unusedAPIs cost a store, a watch or both, and nothing in a run reads them.
@@ -62,6 +62,7 @@ var apiServerFlags = []string{
 }
 
 // skippedHooks would each run at the start. The first three sleep or poll, so bootstrap does their work.
+// https://github.com/kubernetes/kubernetes/blob/v1.35.4/pkg/controlplane/apiserver/server.go
 var skippedHooks = []string{
 	"rbac/bootstrap-roles",
 	"scheduling/bootstrap-system-priority-classes",
@@ -73,7 +74,7 @@ var skippedHooks = []string{
 }
 
 // startAPIServer returns once the server serves the built-in APIs. Its last hooks take 100 ms more.
-func startAPIServer(ctx context.Context, listener net.Listener, access plane.Access, fail func(error)) error {
+func startAPIServer(ctx context.Context, listener net.Listener, access host.Access, fail func(error)) error {
 	flags := options.NewServerRunOptions()
 	if err := parseFlags(flags.Flags(), apiServerFlags); err != nil {
 		return err
@@ -108,7 +109,8 @@ func parseFlags(sets cliflag.NamedFlagSets, args []string) error {
 
 // newAPIServer chains the built-in APIs to the custom ones. kube-apiserver puts an aggregator in front,
 // which only proxies to other servers.
-func newAPIServer(ctx context.Context, opts options.CompletedOptions, access plane.Access) (*genericapiserver.GenericAPIServer, error) {
+// https://github.com/kubernetes/kubernetes/blob/v1.35.4/cmd/kube-apiserver/app/server.go#L176
+func newAPIServer(ctx context.Context, opts options.CompletedOptions, access host.Access) (*genericapiserver.GenericAPIServer, error) {
 	capabilities.Setup(opts.AllowPrivileged, opts.MaxConnectionBytesPerSec)
 	generic, informers, storage, err := genericConfig(ctx, opts.CompletedOptions, access)
 	if err != nil {

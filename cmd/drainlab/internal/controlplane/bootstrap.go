@@ -19,6 +19,8 @@ var namespaces = []string{metav1.NamespaceDefault, metav1.NamespaceSystem, corev
 
 // bootstrap creates what every new cluster has. Of the built-in roles it takes only those that every
 // account holds: the controllers act as the administrator, and the handler's chart brings its own role.
+// https://github.com/kubernetes/kubernetes/blob/v1.35.4/pkg/registry/rbac/rest/storage_rbac.go#L162
+// https://github.com/kubernetes/kubernetes/blob/v1.35.4/pkg/registry/scheduling/rest/storage_scheduling.go#L106
 func bootstrap(ctx context.Context, config *rest.Config) error {
 	client, err := kubernetes.NewForConfig(config)
 	if err != nil {

@@ -22,12 +22,13 @@ import (
 	generatedopenapi "k8s.io/kubernetes/pkg/generated/openapi"
 	"k8s.io/kubernetes/pkg/kubeapiserver"
 
-	"github.com/drainlab/drainlab/harness/cluster/local/plane"
+	host "github.com/drainlab/drainlab/internal/cluster/local/controlplane"
 )
 
 // genericConfig stands in for apiserver.BuildGenericConfig, which generates two RSA keys for the server's
 // calls to itself. Here those calls use the administrator's access, which also makes the server accept it.
-func genericConfig(ctx context.Context, opts options.CompletedOptions, access plane.Access) (
+// https://github.com/kubernetes/kubernetes/blob/v1.35.4/pkg/controlplane/apiserver/config.go#L115
+func genericConfig(ctx context.Context, opts options.CompletedOptions, access host.Access) (
 	*genericapiserver.Config, informers.SharedInformerFactory, *serverstorage.DefaultStorageFactory, error,
 ) {
 	config := genericapiserver.NewConfig(legacyscheme.Codecs)
@@ -72,6 +73,7 @@ func genericConfig(ctx context.Context, opts options.CompletedOptions, access pl
 
 // linkedVersion has /version name the Kubernetes module in this binary. Without Kubernetes' own linker
 // flags it says v0.0.0.
+// https://github.com/kubernetes/kubernetes/blob/v1.35.4/staging/src/k8s.io/component-base/version/base.go#L52
 type linkedVersion struct{ compatibility.EffectiveVersion }
 
 func (v linkedVersion) Info() *version.Info {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"reflect"
 	"strings"
 
@@ -17,7 +16,7 @@ import (
 	"k8s.io/kubernetes/cmd/kube-controller-manager/names"
 	"k8s.io/kubernetes/pkg/controller/certificates/rootcacertpublisher"
 
-	"github.com/drainlab/drainlab/harness/cluster/local/plane"
+	host "github.com/drainlab/drainlab/internal/cluster/local/controlplane"
 )
 
 var controllers = []string{
@@ -37,17 +36,18 @@ var controllers = []string{
 
 // Several of the controllers' defaults exist only as the defaults of their flags.
 var controllerFlags = []string{
-	"--kubeconfig=" + plane.KubeconfigFile,
+	"--kubeconfig=" + host.KubeconfigFile,
 	"--root-ca-file=" + servingCertFile,
 	"--secure-port=0",
 	"--leader-elect=false",
 	"--controllers=" + strings.Join(controllers, ","),
 }
 
-// startControllers returns once the controllers act.
+// startControllers returns once the controllers act. It stands in for Run, which also serves and elects a leader:
+// https://github.com/kubernetes/kubernetes/blob/v1.35.4/cmd/kube-controller-manager/app/controllermanager.go#L184
 func startControllers(ctx context.Context, admin *rest.Config, seeds *seeder, fail func(error)) error {
-	admin.Wrap(seeds.holdLookups)
-	admin.Wrap(func(next http.RoundTripper) http.RoundTripper { return healthyOnceServing{next} })
+	admin.Wrap(before(seeds.holdLookups))
+	admin.Wrap(before(healthyOnceServing))
 	shared, built, err := buildControllers(ctx, admin)
 	if err != nil {
 		return fmt.Errorf("controllers: %w", err)
@@ -95,7 +95,8 @@ func buildControllers(ctx context.Context, admin *rest.Config) (shared app.Contr
 		return shared, nil, err
 	}
 	descriptors := app.NewControllerDescriptors()
-	delete(descriptors, names.ServiceAccountTokenController) // It ignores --controllers.
+	// It ignores --controllers: https://github.com/kubernetes/kubernetes/blob/v1.35.4/cmd/kube-controller-manager/app/controllermanager.go#L280
+	delete(descriptors, names.ServiceAccountTokenController)
 	built, err = app.BuildControllers(ctx, shared, descriptors, nil, controllerhealthz.NewMutableHealthzHandler())
 	return shared, built, err
 }

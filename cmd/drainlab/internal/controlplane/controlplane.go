@@ -18,16 +18,15 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/features"
 	"k8s.io/klog/v2"
 
-	"github.com/drainlab/drainlab/harness/cluster/local/plane"
+	host "github.com/drainlab/drainlab/internal/cluster/local/controlplane"
 )
 
-// gcPercent halves the collector's work for half as much memory again. plane.Start has it off until then.
+// gcPercent halves the collector's work for half as much memory again. host.Start has it off until then.
 const gcPercent = 200
 
-// Run is the child process. It keeps its files in the folder args[0], writes a plane.Access to standard
+// Run is the child process. It keeps its files in the folder args[0], writes a host.Access to standard
 // output once it is ready, and then serves, and takes seeds from standard input, until it is killed.
 func Run(args []string) error {
 	if len(args) != 1 {
@@ -39,7 +38,6 @@ func Run(args []string) error {
 	}
 	// The end of the log has to explain a death, so it holds only errors.
 	klog.SetSlogLogger(slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError})))
-	features.ReplaceFeatureGates(plainLists{features.FeatureGates()})
 	ctx, fail := context.WithCancelCause(context.Background())
 	defer fail(nil)
 	seeds, answers := &seeder{}, json.NewEncoder(os.Stdout)
@@ -58,10 +56,10 @@ func Run(args []string) error {
 }
 
 // start returns once every part acts. A part that stops later calls fail.
-func start(ctx context.Context, seeds *seeder, fail func(error)) (plane.Access, error) {
+func start(ctx context.Context, seeds *seeder, fail func(error)) (host.Access, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
-		return plane.Access{}, err
+		return host.Access{}, err
 	}
 	access, err := writeCredentials(listener.Addr())
 	if err != nil {
@@ -83,16 +81,9 @@ func start(ctx context.Context, seeds *seeder, fail func(error)) (plane.Access, 
 	return access, parts.Wait()
 }
 
-// plainLists has informers list and then watch. A streamed list waits up to 100 ms for the API server's
-// cache to be proved fresh, and a start has several in a row.
-type plainLists struct{ features.Gates }
-
-func (p plainLists) Enabled(feature features.Feature) bool {
-	return feature != features.WatchListClient && p.Gates.Enabled(feature)
-}
-
 // until waits for done. Kubernetes' own waits look every 100 ms or every second, which would add up to
 // most of a start.
+// https://github.com/kubernetes/kubernetes/blob/v1.35.4/staging/src/k8s.io/client-go/tools/cache/shared_informer.go#L337
 func until(ctx context.Context, done func() bool) error {
 	return wait.PollUntilContextCancel(ctx, 5*time.Millisecond, true, func(context.Context) (bool, error) {
 		return done(), nil

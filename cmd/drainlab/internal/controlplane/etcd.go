@@ -17,6 +17,7 @@ var etcdURL = url.URL{Scheme: "unix", Host: "etcd.sock:0"}
 
 func startEtcd(ctx context.Context, fail func(error)) (*etcdserver.EtcdServer, error) {
 	// etcd reserves two segments at once: 128 MB of disk for each cluster at the usual size.
+	// https://github.com/etcd-io/etcd/blob/v3.6.5/server/storage/wal/wal.go#L55
 	wal.SegmentSizeBytes = 4 << 20
 
 	config := embed.NewConfig()
@@ -36,6 +37,7 @@ func startEtcd(ctx context.Context, fail func(error)) (*etcdserver.EtcdServer, e
 		return nil, err
 	}
 	// Even a lone member waits for its election timeout, unless it is told that the time has come.
+	// https://github.com/etcd-io/raft/blob/v3.6.0/raft.go#L1753
 	self := uint64(etcd.Server.MemberID())
 	stand := raftpb.Message{Type: raftpb.MsgTimeoutNow, From: self, To: self}
 	if err := until(ctx, func() bool { return etcd.Server.Lead() == self || etcd.Server.Process(ctx, stand) != nil }); err != nil {

@@ -10,6 +10,7 @@ import (
 // forgetOwners clears the managed fields of new pods, nodes and leases, after which the API server stops
 // tracking who set each of their fields. That tracking is half the cost of a write, and only server-side
 // apply reads it, which nothing in a run uses on these.
+// https://github.com/kubernetes/kubernetes/blob/v1.35.4/staging/src/k8s.io/apimachinery/pkg/util/managedfields/internal/skipnonapplied.go#L53
 type forgetOwners struct{}
 
 func (forgetOwners) Handles(operation admission.Operation) bool { return operation == admission.Create }

@@ -12,10 +12,11 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler"
 )
 
-// startScheduler returns once the scheduler, with its default profile, takes pods.
+// startScheduler returns once the scheduler, with its default profile, takes pods. It stands in for Setup:
+// https://github.com/kubernetes/kubernetes/blob/v1.35.4/cmd/kube-scheduler/app/server.go#L416
 func startScheduler(ctx context.Context, admin *rest.Config) error {
 	hold := &bindHold{tainted: map[types.UID]bool{}}
-	admin.Wrap(hold.wrap)
+	admin.Wrap(before(hold.hold))
 	client, err := kubernetes.NewForConfig(admin)
 	if err != nil {
 		return err
@@ -29,6 +30,7 @@ func startScheduler(ctx context.Context, admin *rest.Config) error {
 	s, err := scheduler.New(ctx, client, informers, nil, noEvents, scheduler.WithKubeConfig(admin),
 		scheduler.WithParallelism(int32(runtime.GOMAXPROCS(0))),
 		// It always compares at least 100 nodes, so only a cluster far larger than kind's sees a difference.
+		// https://github.com/kubernetes/kubernetes/blob/v1.35.4/pkg/scheduler/schedule_one.go#L56
 		scheduler.WithPercentageOfNodesToScore(new(int32(1))))
 	if err != nil {
 		return fmt.Errorf("scheduler: %w", err)

@@ -14,7 +14,7 @@ import (
 	"go.etcd.io/etcd/server/v3/etcdserver"
 	"k8s.io/client-go/informers"
 
-	"github.com/drainlab/drainlab/harness/cluster/local/plane"
+	host "github.com/drainlab/drainlab/internal/cluster/local/controlplane"
 )
 
 // seeder writes a ReplicaSet and its pods straight to etcd. The set goes last, once the controllers know
@@ -30,7 +30,7 @@ type seeder struct {
 // serve answers each seed once it is written. It returns only with an error.
 func (s *seeder) serve(ctx context.Context, seeds *gob.Decoder, answers *json.Encoder) error {
 	for {
-		var seed plane.Seed
+		var seed host.Seed
 		err := seeds.Decode(&seed)
 		if err == nil {
 			err = s.write(ctx, seed)
@@ -44,11 +44,11 @@ func (s *seeder) serve(ctx context.Context, seeds *gob.Decoder, answers *json.En
 	}
 }
 
-func (s *seeder) write(ctx context.Context, seed plane.Seed) error {
+func (s *seeder) write(ctx context.Context, seed host.Seed) error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	// Each object gets a revision of its own, since a watch that resumes within one would lose the rest.
-	put := func(resource string, object plane.Stored) error {
+	put := func(resource string, object host.Stored) error {
 		key := path.Join("/registry", resource, seed.Namespace, object.Name)
 		_, err := s.etcd.Put(ctx, &etcdserverpb.PutRequest{Key: []byte(key), Value: object.Value})
 		return err
@@ -73,18 +73,11 @@ func (s *seeder) write(ctx context.Context, seed plane.Seed) error {
 
 func found[T any](_ T, err error) bool { return err == nil }
 
-// holdLookups makes a client's reads of single ReplicaSets wait until a seed is whole.
-func (s *seeder) holdLookups(next http.RoundTripper) http.RoundTripper { return heldLookups{s, next} }
-
-type heldLookups struct {
-	seeder *seeder
-	next   http.RoundTripper
-}
-
-func (h heldLookups) RoundTrip(request *http.Request) (*http.Response, error) {
+// holdLookups makes a read of a single ReplicaSet wait until a seed is whole. It is how the garbage collector looks for an owner:
+// https://github.com/kubernetes/kubernetes/blob/v1.35.4/pkg/controller/garbagecollector/garbagecollector.go#L383
+func (s *seeder) holdLookups(request *http.Request) {
 	if request.Method == http.MethodGet && strings.HasSuffix(path.Dir(request.URL.Path), "/replicasets") {
-		h.seeder.writing.RLock()
-		defer h.seeder.writing.RUnlock()
+		s.writing.RLock()
+		defer s.writing.RUnlock()
 	}
-	return h.next.RoundTrip(request)
 }

@@ -36,7 +36,7 @@ import (
 	"sigs.k8s.io/karpenter/pkg/events"
 	"sigs.k8s.io/karpenter/pkg/operator/options"
 
-	host "github.com/drainlab/drainlab/harness/fleet/karpenter"
+	host "github.com/drainlab/drainlab/internal/fleet/karpenter"
 )
 
 // Run runs the core until it is killed. It does not use Karpenter's operator package, which reads the

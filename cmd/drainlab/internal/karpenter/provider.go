@@ -19,8 +19,8 @@ import (
 	"sigs.k8s.io/karpenter/pkg/scheduling"
 	"sigs.k8s.io/karpenter/pkg/utils/resources"
 
-	"github.com/drainlab/drainlab/harness/fleet/catalogue"
-	host "github.com/drainlab/drainlab/harness/fleet/karpenter"
+	"github.com/drainlab/drainlab/internal/fleet/catalogue"
+	host "github.com/drainlab/drainlab/internal/fleet/karpenter"
 	"github.com/drainlab/drainlab/mocks/cloud"
 )
 
@@ -102,7 +102,7 @@ func (p *provider) Create(ctx context.Context, claim *v1.NodeClaim) (*v1.NodeCla
 	}
 	kind, _ := catalogue.Find(offering.InstanceType)
 	var launched host.Instance
-	if err := p.cloud.Call(host.Launch, host.Order{
+	if err := p.cloud.Call(host.Launch, host.LaunchRequest{
 		Offering: offering, Claim: claim.Name, Pool: claim.Labels[v1.NodePoolLabelKey], Class: claim.Spec.NodeClassRef.Name,
 		Labels: labels.Merge(labels.Merge(kind.KarpenterLabels(), placeLabels(offering)), claim.Labels),
 		Taints: append(slices.Clone(claim.Spec.Taints), v1.UnregisteredNoExecuteTaint),

@@ -9,10 +9,10 @@ import (
 	v1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/cloudprovider"
 
-	"github.com/drainlab/drainlab/harness/fleet/catalogue"
-	host "github.com/drainlab/drainlab/harness/fleet/karpenter"
-	"github.com/drainlab/drainlab/harness/fleet/nodepool"
 	"github.com/drainlab/drainlab/harness/scenario"
+	"github.com/drainlab/drainlab/internal/fleet/catalogue"
+	host "github.com/drainlab/drainlab/internal/fleet/karpenter"
+	"github.com/drainlab/drainlab/internal/fleet/nodepool"
 )
 
 func instanceTypes(unavailable ...host.Offering) (types []*cloudprovider.InstanceType) {

@@ -8,7 +8,7 @@ import (
 	v1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/operator/injection"
 
-	host "github.com/drainlab/drainlab/harness/fleet/karpenter"
+	host "github.com/drainlab/drainlab/internal/fleet/karpenter"
 )
 
 // reportingClient tells the harness when the core chooses a node. It does so before the write that acts on

@@ -1,0 +1,130 @@
+package audit
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/drainlab/drainlab/harness/scenario"
+	"github.com/drainlab/drainlab/internal/install"
+	"github.com/drainlab/drainlab/internal/nth"
+	"github.com/drainlab/drainlab/internal/nth/build"
+	"github.com/drainlab/drainlab/internal/nth/render"
+)
+
+// subject is an install, rendered, with the fleet and the runs that test it.
+type subject struct {
+	*install.Install
+	build *build.Build
+	mode  scenario.Mode
+
+	rendered *render.Install
+	// variables is settings by variable name.
+	variables map[string]string
+	settings  nth.Settings
+	pod       corev1.PodSpec
+	replicas  int
+
+	groups []*group
+	// home is where a queue-mode handler runs, if it chooses its nodes and finds some.
+	home   *group
+	trials []*trial
+}
+
+// prepare does all that can fail on bad input.
+func prepare(found *install.Install, handler *build.Build) (*subject, error) {
+	s := &subject{Install: found, build: handler, mode: found.Mode()}
+	var err error
+	if s.rendered, err = render.Render(handler, s.base("render"), s.mode); err != nil {
+		return nil, s.relocate(err)
+	}
+	s.variables = s.rendered.Settings()
+	s.settings = nth.ParseSettings(s.variables)
+	objects := s.rendered.Objects(render.Endpoints{})
+	switch workload := objects[len(objects)-1].(type) {
+	case *appsv1.DaemonSet:
+		s.pod = workload.Spec.Template.Spec
+	case *appsv1.Deployment:
+		if s.pod, s.replicas = workload.Spec.Template.Spec, 1; workload.Spec.Replicas != nil {
+			s.replicas = int(*workload.Spec.Replicas)
+		}
+	}
+	s.assumeSurroundings()
+	if err := s.planFleet(); err != nil {
+		return nil, err
+	}
+	return s, s.planTrials()
+}
+
+// base is a scenario with the install in it and nothing else.
+func (s *subject) base(name string) *scenario.Scenario {
+	base := scenario.Default[scenario.Scenario]()
+	base.Version, base.Name, base.Handler.Mode = scenario.FormatVersion, name, []scenario.Mode{s.mode}
+	s.Apply(&base.Handler)
+	return &base
+}
+
+// relocate points problems with a generated scenario at the user's own files.
+func (s *subject) relocate(err error) error {
+	problems, ok := errors.AsType[scenario.Problems](err)
+	if !ok {
+		return err
+	}
+	var moved scenario.Problems
+	for _, p := range problems {
+		at, index := s.At, 0
+		if rest, ok := strings.CutPrefix(p.Path, "handler.values."); ok {
+			key, _, _ := strings.Cut(rest, "[")
+			at = s.Locate(key)
+		} else if _, err := fmt.Sscanf(p.Path, "handler.manifests[%d]", &index); err == nil {
+			at = s.LocateManifest(index)
+		}
+		moved = append(moved, at.Problem("%s", p.Message))
+	}
+	return moved.Err()
+}
+
+// keyName gives the name of a Helm value as this install would write it, and the place for it.
+func (s *subject) keyName(key string) (name string, at install.Place) {
+	setting, given := s.Setting(key)
+	if given || s.Manifests == nil {
+		return setting.Name, setting.At
+	}
+	for variable := range s.variables {
+		if install.Fold(variable) == install.Fold(key) {
+			return variable, setting.At
+		}
+	}
+	return key, setting.At
+}
+
+func (s *subject) assume(format string, args ...any) {
+	s.Assumptions = append(s.Assumptions, fmt.Sprintf(format, args...))
+}
+
+// assumeSurroundings tells of what the harness supplies or leaves out.
+func (s *subject) assumeSurroundings() {
+	if s.Pin.String() == "" {
+		s.assume("The files pin no version.")
+	}
+	if account, _ := s.Values["serviceAccount"].(scenario.Object); account["create"] == false {
+		s.assume("The service account %s exists.", s.pod.ServiceAccountName)
+	}
+	if s.settings.Webhook {
+		s.assume("Webhooks go to drainlab's own sink; your address, headers and message text are not used.")
+	}
+	if s.mode == scenario.QueueMode {
+		s.assume("The queue, the region and the credentials are drainlab's, so IAM roles and queue policies are not tested.")
+	}
+	for _, dropped := range s.rendered.DroppedObjects {
+		switch dropped.Kind {
+		case "ServiceMonitor", "PodMonitor":
+			s.assume("The CRD for %s %s is installed.", dropped.Kind, dropped.Name)
+		case "PodSecurityPolicy":
+			s.assume("%s %s is left out: Kubernetes removed that kind in 1.25.", dropped.Kind, dropped.Name)
+		}
+	}
+}

@@ -1,0 +1,86 @@
+package check
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/drainlab/drainlab/harness/history"
+	"github.com/drainlab/drainlab/harness/scenario"
+)
+
+func describeNodes(selector scenario.Nodes) string {
+	if selector.Group != "" {
+		return "group " + selector.Group
+	}
+	return list(selector.Named())
+}
+
+// list joins names, and shortens a long list.
+func list(names []string) string {
+	const most = 6
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}
+
+func describeActor(actor history.Actor) string {
+	switch actor {
+	case history.Handler, history.Cloud, history.Operator:
+		return "the " + string(actor)
+	case history.Karpenter:
+		return "Karpenter"
+	case history.EKS:
+		return "EKS"
+	case history.Kubernetes, "":
+		return "Kubernetes"
+	}
+	return string(actor)
+}
+
+func describeOrigin(origin *event) string {
+	switch origin.Kind {
+	case history.Notice:
+		return "its " + origin.Name + " notice"
+	case history.Ready:
+		return "the steps began"
+	}
+	return string(origin.Kind)
+}
+
+func describeLoss(loss *event) string {
+	if loss.Kind == history.NodeDeleted {
+		return "its Node was deleted"
+	}
+	return "its instance went down"
+}
+
+func describePattern(p scenario.Pattern) string {
+	parts := []string{string(p.Event)}
+	add := func(format, text string) {
+		if text != "" {
+			parts = append(parts, fmt.Sprintf(format, text))
+		}
+	}
+	if p.Last {
+		parts[0] = "last " + parts[0]
+	}
+	add("%s", p.Name)
+	add("= %s", p.Value)
+	if p.ValueAtLeast != nil {
+		add(">= %s", fmt.Sprint(*p.ValueAtLeast))
+	}
+	for _, key := range slices.Sorted(maps.Keys(p.Attrs)) {
+		add("%s", key+"="+p.Attrs[key])
+	}
+	add("containing %q", p.Contains)
+	if p.Status != 0 {
+		add("with status %s", fmt.Sprint(p.Status))
+	}
+	add("of %s", p.Workload)
+	add("on %s", describeNodes(p.Nodes))
+	add("by %s", string(p.By))
+	return strings.Join(parts, " ")
+}

@@ -1,0 +1,168 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/drainlab/drainlab/harness/history"
+	"github.com/drainlab/drainlab/harness/scenario"
+	"github.com/drainlab/drainlab/internal/index"
+	"github.com/drainlab/drainlab/internal/nth"
+)
+
+// Judge gives the verdict on a run: on its awaits, its expectations and the standing rules.
+func Judge(s *scenario.Scenario, events []history.Event) Judgement {
+	broke := slices.IndexFunc(events, func(e event) bool { return e.Kind == history.HarnessError })
+	var harnessError string
+	if broke >= 0 {
+		// Nothing after the harness broke is evidence about the handler.
+		events, harnessError = events[:broke], cmp.Or(events[broke].Text, "the harness failed")
+	}
+	r := newRun(index.New(s, events))
+	complete := len(r.ByKind[history.Ended]) > 0
+
+	var results []Result
+	for i, step := range s.Steps {
+		if step.Await != nil {
+			results = append(results, r.judgeAwait(events, i))
+		}
+	}
+	for _, c := range s.Expect {
+		results = append(results, r.judgeCheck(c, complete))
+	}
+	asked := len(results)
+	for _, rule := range rules {
+		found := skip("waived by the scenario")
+		if !slices.Contains(s.Waive, rule.name) {
+			found = r.applyRule(rule)
+		}
+		results = append(results, r.conclude(Result{Name: rule.name}, found, complete))
+	}
+	j := summarise(results, asked, harnessError)
+	j.run = r
+	return j
+}
+
+// judgeAwait judges a step's check on the history as it stood when the step ended.
+func (r *run) judgeAwait(events []event, step int) Result {
+	c := *r.Scenario.Steps[step].Await
+	find := func(kind history.Kind) *event {
+		for _, e := range r.ByKind[kind] {
+			if e.Name == "await" && e.Value == strconv.Itoa(step+1) {
+				return e
+			}
+		}
+		return nil
+	}
+	began, ended := find(history.StepBegan), find(history.StepEnded)
+	if began == nil || ended == nil {
+		return Result{Name: c.Verb(), ID: c.ID, Line: c.Line, Verdict: Inconclusive, Message: "the history does not reach the end of this step"}
+	}
+	end, _ := slices.BinarySearchFunc(events, ended.At+1, func(e event, at time.Duration) int { return cmp.Compare(e.At, at) })
+	then := newRun(index.New(r.Scenario, events[:end]))
+	then.Horizon = began.At + r.Scenario.Timeout
+	return then.judgeCheck(c, true)
+}
+
+func (r *run) judgeCheck(c scenario.Check, complete bool) Result {
+	return r.conclude(Result{Name: c.Verb(), ID: c.ID, Line: c.Line}, r.evaluate(c), complete)
+}
+
+// evaluate is the one implementation of each check; the engine waits on it and Judge reports it.
+func (r *run) evaluate(c scenario.Check) outcome {
+	switch {
+	case c.Mode != "" && c.Mode != r.Mode:
+		return skip(fmt.Sprintf("applies in %s mode only", c.Mode))
+	case r.Ready == index.Forever:
+		return outcome{failures: []failure{failf(NothingToJudge, "the steps never began").Waiting(0, index.Forever)}}
+	case c.HandlerRunsOn != nil:
+		return r.handlerRunsOn(*c.HandlerRunsOn)
+	case c.Cordoned != nil:
+		return r.latency(*c.Cordoned, nth.Cordon)
+	case c.Drained != nil:
+		return r.latency(*c.Drained, nth.Drain)
+	case c.EvictedGracefully != nil:
+		return r.evictedGracefully(*c.EvictedGracefully)
+	case c.NotEvicted != nil:
+		return r.notEvicted(*c.NotEvicted)
+	case c.Untouched != nil:
+		return r.untouched(*c.Untouched)
+	case c.Available != nil:
+		return r.available(*c.Available)
+	case c.Happens != nil:
+		return r.happens(*c.Happens)
+	case c.Never != nil:
+		return r.never(*c.Never)
+	case c.Order != nil:
+		return r.order(c.Order)
+	case c.NoticesHandled != nil:
+		return r.noticesHandled()
+	}
+	return outcome{failures: []failure{failf(NothingToJudge, "the check has no verb")}}
+}
+
+// conclude turns what a check found into its verdict.
+func (r *run) conclude(result Result, found outcome, complete bool) Result {
+	result.Expected, result.Message, result.Latencies = found.expected, found.observed, found.latencies
+	defects := r.acceptedFor(result)
+	decided := found.decided(r.Now)
+	certain := slices.DeleteFunc(slices.Clone(decided), func(f failure) bool { return f.Unknowable || r.starved(f) })
+	unexcused := slices.DeleteFunc(slices.Clone(certain), func(f failure) bool { return r.excuse(defects, f) != "" })
+	result.found = certain
+	switch {
+	case found.skipped:
+		result.Verdict = Skipped
+	case len(unexcused) > 0:
+		result.Verdict = Fail
+		r.explain(&result, unexcused)
+	case len(certain) > 0:
+		result.Verdict, result.Defect = KnownDefect, r.excuse(defects, certain[0])
+		r.explain(&result, certain)
+	case len(decided) > 0:
+		result.Verdict = Inconclusive
+		r.explain(&result, decided)
+		if result.Starved = r.starved(decided[0]); result.Starved {
+			result.Message += r.whyStarved(decided[0])
+		}
+	case len(found.failures) > 0:
+		result.SoFar = found.failures[0].Message
+		result.Verdict, result.Message = Inconclusive, "the history ends too soon; so far "+result.SoFar
+	case !complete && !found.lasting:
+		result.Verdict, result.Message = Inconclusive, "the history ends too soon"
+	default:
+		result.Verdict = Pass
+		if i := slices.IndexFunc(defects, func(d scenario.KnownDefect) bool { return d.Check != "" }); i >= 0 {
+			result.Defect = defects[i].Why
+		}
+	}
+	return result
+}
+
+// summarise gives the run's verdict. The first asked results are the scenario's own checks.
+func summarise(results []Result, asked int, harnessError string) Judgement {
+	find := func(verdict Verdict) int {
+		return slices.IndexFunc(results, func(r Result) bool { return r.Verdict == verdict })
+	}
+	own := results
+	if asked > 0 {
+		own = results[:asked]
+	}
+	j := Judgement{Verdict: Pass, Checks: results}
+	switch {
+	case find(Fail) >= 0:
+		j.Verdict, j.Message = Fail, harnessError
+	case harnessError != "":
+		j.Verdict, j.Message = Error, harnessError
+	case find(Inconclusive) >= 0:
+		doubt := results[find(Inconclusive)]
+		j.Verdict, j.Message = Inconclusive, doubt.Name+": "+doubt.Message
+	case find(KnownDefect) >= 0:
+		j.Verdict = KnownDefect
+	case !slices.ContainsFunc(own, func(r Result) bool { return r.Verdict == Pass }):
+		j.Verdict, j.Message = Skipped, "none of the scenario's checks applies in this mode"
+	}
+	return j
+}

@@ -1,0 +1,61 @@
+package check
+
+import (
+	"slices"
+	"time"
+
+	"github.com/drainlab/drainlab/harness/history"
+	"github.com/drainlab/drainlab/internal/index"
+	"github.com/drainlab/drainlab/internal/nth"
+)
+
+type (
+	event   = history.Event
+	failure = index.Failure
+)
+
+var failf = index.Failf
+
+// run is a history and its handler.
+type run struct {
+	*index.Run
+	handler nth.Handler
+}
+
+func newRun(indexed *index.Run) *run { return &run{indexed, nth.Of(indexed)} }
+
+// outcome is what a check finds in the history so far.
+type outcome struct {
+	expected string
+	// observed describes a pass, or says why the check does not apply.
+	observed string
+	skipped  bool
+	// lasting marks a pass that no later event can undo.
+	lasting   bool
+	failures  []failure
+	latencies []float64
+}
+
+func skip(why string) outcome { return outcome{skipped: true, observed: why} }
+
+func (o *outcome) fail(f failure) { o.failures = append(o.failures, f) }
+
+// NothingToJudge is the cause of a check that found nothing to look at.
+const NothingToJudge = "nothing to judge"
+
+// decided returns the failures that nothing can cure any more.
+func (o outcome) decided(now time.Duration) []failure {
+	return slices.DeleteFunc(slices.Clone(o.failures), func(f failure) bool { return f.Until > now })
+}
+
+// openUntil is when to give up on the check, or zero if there is nothing to wait for.
+func (o outcome) openUntil(now time.Duration) time.Duration {
+	if len(o.failures) == 0 || len(o.decided(now)) > 0 {
+		return 0
+	}
+	until := index.Forever
+	for _, f := range o.failures {
+		until = min(until, f.Until)
+	}
+	return until
+}

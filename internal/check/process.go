@@ -1,0 +1,160 @@
+package check
+
+import (
+	"slices"
+	"time"
+
+	"github.com/drainlab/drainlab/harness/history"
+	"github.com/drainlab/drainlab/harness/scenario"
+	"github.com/drainlab/drainlab/internal/index"
+	"github.com/drainlab/drainlab/internal/nth"
+)
+
+// longestSilence is how long a handler may go without polling before it counts as stopped.
+const longestSilence = 5 * nth.PollPeriod
+
+// NeverRan is the cause of a failure for want of any handler pod.
+const NeverRan = "never ran"
+
+// stopCodes are the exit codes of a process that was told to stop: cleanly, by SIGKILL, by SIGTERM.
+var stopCodes = []int{0, 137, 143}
+
+func (r *run) noCrash() outcome {
+	o := outcome{observed: "no handler process ended by itself"}
+	for _, exit := range r.ByKind[history.HandlerExited] {
+		if p := r.Pods[exit.Pod]; p != nil && !wasStopped(p, exit) {
+			o.fail(failf(nth.Crashed, "the handler on %s exited with code %d", exit.Node, exit.Status).SeenIn(exit))
+		}
+	}
+	return o
+}
+
+// wasStopped reports that something outside the process accounts for its exit.
+func wasStopped(p *index.Pod, exit *event) bool {
+	var previousExit time.Duration
+	accounted := false
+	for _, e := range p.Host.Events {
+		if e == exit {
+			break
+		}
+		switch {
+		case e.Kind == history.HandlerExited && e.Pod == exit.Pod:
+			previousExit, accounted = e.At, false
+		case e.Kind == history.PoweredOff && e.At > max(previousExit, p.Placed.At):
+			accounted = true
+		case e.Kind == history.HandlerKilled && e.Pod == exit.Pod:
+			accounted = accounted || exit.Status == 137
+		}
+	}
+	return accounted || (index.When(p.Removed) <= exit.At && slices.Contains(stopCodes, exit.Status))
+}
+
+// poller is a handler process that should be polling now.
+type poller struct {
+	pod *index.Pod
+	// heard is its last poll, or its start if it has made none.
+	heard  time.Duration
+	polled bool
+	// listening is set while a long poll is open.
+	listening bool
+}
+
+func (r *run) pollers() []*poller {
+	if !r.handler.Polls() {
+		return nil
+	}
+	// IMDS knows a caller by its node, and SQS by its pod.
+	key := func(node, pod string) string {
+		if r.Mode == scenario.IMDS {
+			return node
+		}
+		return pod
+	}
+	var live []*poller
+	byKey := map[string]*poller{}
+	for _, p := range r.Workloads[history.HandlerWorkload] {
+		if started := runningSince(p); started != nil {
+			live = append(live, &poller{pod: p, heard: started.At})
+			byKey[key(p.Host.Name, p.Name())] = live[len(live)-1]
+		}
+	}
+	for _, e := range r.ByKind[history.Poll] {
+		if p := byKey[key(e.Node, e.Pod)]; p != nil && e.At >= p.heard {
+			p.heard, p.polled, p.listening = e.At, true, r.Mode == scenario.QueueMode
+		}
+	}
+	for _, e := range r.ByKind[history.Call] {
+		if p := byKey[e.Pod]; p != nil && e.Name == "sqs:ReceiveMessage" && e.At >= p.heard {
+			p.heard, p.listening = e.At, false
+		}
+	}
+	return live
+}
+
+// runningSince returns the start of the pod's handler process, if one runs and has not been told to stop.
+func runningSince(p *index.Pod) *event {
+	if p.Removed != nil || p.Gone != nil {
+		return nil
+	}
+	for _, e := range slices.Backward(p.Host.Events) {
+		switch {
+		case e.Kind == history.HandlerStarted && e.Pod == p.Name():
+			return e
+		case e.Kind == history.PoweredOff, e.Pod == p.Name() && (e.Kind == history.HandlerExited || e.Kind == history.HandlerKilled):
+			return nil
+		}
+	}
+	return nil
+}
+
+// longestRestart covers a kubelet's first back-off, and a node's boot on kind.
+const longestRestart = 30 * time.Second
+
+// restartDue is when to stop waiting for a process that a step killed or rebooted, or zero if none is
+// coming. What it does when it is back belongs to the run.
+func restartDue(p *index.Pod, now time.Duration) time.Duration {
+	state := index.Last(p.Host.Events, now, history.InstanceState)
+	if p.Removed != nil || (state != nil && state.Name != "running") {
+		return 0
+	}
+	for _, e := range slices.Backward(p.Host.Events) {
+		switch {
+		case e.Kind == history.HandlerStarted && e.Pod == p.Name():
+			return 0
+		case e.Kind == history.PoweredOff, e.Kind == history.HandlerKilled && e.Pod == p.Name():
+			return e.At + longestRestart
+		}
+	}
+	return 0
+}
+
+// givenUpAt is when a process that stays silent counts as stopped. Time spent on a fault is not held against it.
+func (r *run) givenUpAt(p *poller) time.Duration {
+	since := p.heard
+	if fault := index.Last(r.ByKind[history.Fault], p.heard+longestSilence, history.Fault); fault != nil {
+		since = max(since, fault.At)
+	}
+	return since + longestSilence
+}
+
+func (r *run) keepsPolling() outcome {
+	o := outcome{observed: "the handler polled to the end"}
+	switch {
+	case r.Ready == index.Forever:
+		return o
+	case len(r.ByKind[history.HandlerStarted])+len(r.ByKind[history.HandlerExited]) == 0:
+		o.fail(failf(NeverRan, "no handler pod ever ran: check its selector, affinity and tolerations"))
+		return o
+	case !r.handler.Polls():
+		return skip("the settings turn every monitor off")
+	}
+	for _, p := range r.pollers() {
+		troubled := index.When(index.First(r.ByKind[history.Fault], p.heard, history.Fault)) != index.Forever
+		if due := r.givenUpAt(p); !p.listening && !troubled && r.Now >= due {
+			f := failf("stopped polling", "the handler on %s made no poll for %s", p.pod.Host.Name, history.Short(r.Now-p.heard)).On(p.pod.Host)
+			f.Missed = &index.Deadline{From: p.heard, Due: due, Done: index.Forever}
+			o.fail(f)
+		}
+	}
+	return o
+}

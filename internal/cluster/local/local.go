@@ -1,0 +1,154 @@
+// Package local is the cluster that needs no root and no container engine: a real control plane in a
+// child process, and simulated kubelets in this one.
+package local
+
+import (
+	"context"
+	"errors"
+	"os"
+	"runtime"
+	"sync"
+
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+
+	"github.com/drainlab/drainlab/internal/cluster"
+	"github.com/drainlab/drainlab/internal/cluster/local/controlplane"
+	"github.com/drainlab/drainlab/internal/cluster/local/kubelet"
+	"github.com/drainlab/drainlab/internal/cluster/local/sandbox"
+	"github.com/drainlab/drainlab/internal/plumbing/proc"
+)
+
+// Config is what a provider works with.
+type Config struct {
+	Janitor *proc.Janitor
+	// HandlerProgram is what pods of cluster.HandlerImage run.
+	HandlerProgram string
+}
+
+// New returns a provider that starts a new cluster for every run.
+func New(config Config) cluster.Provider {
+	return &provider{config: config, starting: make(chan struct{}, runtime.GOMAXPROCS(0)), large: make(chan struct{}, 1)}
+}
+
+type provider struct {
+	config Config
+	// starting holds a token for each control plane that is starting. A start keeps a core busy, so more
+	// at once would only starve the runs under way.
+	starting chan struct{}
+	// large holds a token while a run with more than manyHandlers is open.
+	large chan struct{}
+}
+
+func (*provider) Name() string { return "local" }
+
+func (*provider) Parallel() int { return parallel(runtime.GOMAXPROCS(0), memory()) }
+
+func (*provider) Close() error { return nil }
+
+func (p *provider) Open(ctx context.Context, needs cluster.Needs) (cluster.Cluster, error) {
+	if err := holds(needs.Handlers, memory()); err != nil {
+		return nil, err
+	}
+	c := &localCluster{failed: make(chan error, 1), closing: make(chan struct{}), release: func() {}}
+	if needs.Handlers > manyHandlers {
+		release, err := take(ctx, p.large)
+		if err != nil {
+			return nil, err
+		}
+		c.release = release
+	}
+	started, err := take(ctx, p.starting)
+	if err == nil {
+		defer started()
+		err = c.start(ctx, p.config, needs)
+	}
+	if err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
+	return c, nil
+}
+
+// take waits for room among the tokens.
+func take(ctx context.Context, tokens chan struct{}) (release func(), err error) {
+	select {
+	case tokens <- struct{}{}:
+		return func() { <-tokens }, nil
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
+
+type localCluster struct {
+	*kubelet.Kubelets
+	dir          string
+	controlPlane *controlplane.Process
+	client       kubernetes.Interface
+	release      func()
+	failed       chan error
+	closing      chan struct{}
+	closeOnce    sync.Once
+}
+
+func (c *localCluster) start(ctx context.Context, config Config, needs cluster.Needs) (err error) {
+	if c.dir, err = config.Janitor.TempDir("local-"); err != nil {
+		return err
+	}
+	if c.controlPlane, err = controlplane.Start(ctx, config.Janitor, c.dir); err != nil {
+		return err
+	}
+	go func() {
+		<-c.controlPlane.Ended()
+		c.fail(c.controlPlane.Err())
+	}()
+	if c.client, err = kubernetes.NewForConfig(c.controlPlane.Access.Config()); err != nil {
+		return err
+	}
+	c.Kubelets, err = kubelet.Start(kubelet.Config{
+		Client:   c.client,
+		Reporter: needs.Reporter,
+		Sandbox:  sandbox.Runner{Janitor: config.Janitor, Program: config.HandlerProgram, Env: needs.HandlerEnv, Dir: c.dir, Client: c.client},
+		Fail:     c.fail,
+	})
+	return err
+}
+
+// fail keeps the first error, and none that comes of closing.
+func (c *localCluster) fail(err error) {
+	select {
+	case <-c.closing:
+		return
+	default:
+	}
+	select {
+	case c.failed <- err:
+	default:
+	}
+}
+
+// Config leaves the encoding to each client, since custom resources have no protobuf form.
+func (c *localCluster) Config() *rest.Config {
+	config := c.controlPlane.Access.Config()
+	config.ContentType = ""
+	return config
+}
+
+func (*localCluster) HostIP() (listen, dial string) { return sandbox.IP, sandbox.IP }
+
+func (*localCluster) Isolated() bool { return false }
+
+func (c *localCluster) Failed() <-chan error { return c.failed }
+
+func (c *localCluster) Close() error {
+	c.closeOnce.Do(func() {
+		close(c.closing)
+		if c.Kubelets != nil {
+			c.Stop()
+		}
+		if c.controlPlane != nil {
+			c.controlPlane.Stop()
+		}
+		c.release()
+	})
+	return os.RemoveAll(c.dir)
+}

@@ -1,0 +1,102 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/drainlab/drainlab/internal/plumbing/clock"
+	"github.com/drainlab/drainlab/mocks/cloud"
+)
+
+// drainPeriod is how often EKS looks at a draining node, and tries refused evictions again.
+const drainPeriod = time.Second
+
+// errPodsRemain ends a drain that ran out of time.
+var errPodsRemain = errors.New("pods remain")
+
+// remover starts a pod's removal.
+type remover func(context.Context, *corev1.Pod) error
+
+// drain cordons the node as EKS and removes its pods. It is over when they are gone or the instance is.
+func (f *Fleet) drain(ctx context.Context, m *machine, timeout time.Duration, remove remover) error {
+	giveUp := time.Now().Add(timeout)
+	for cordoned := false; !m.outside; cordoned = true {
+		if instance, _ := f.config.Cloud.Instance(m.name); instance.State == cloud.Stopped || instance.State == cloud.Terminated {
+			return nil
+		}
+		if !cordoned {
+			if err := f.patchAsEKS(ctx, m, `{"spec":{"unschedulable":true}}`); err != nil {
+				return err
+			}
+		}
+		pods, err := f.podsToDrain(ctx, m)
+		if err != nil || len(pods) == 0 {
+			return err
+		}
+		if cordoned && time.Now().After(giveUp) {
+			return errPodsRemain
+		}
+		for _, pod := range pods {
+			if pod.DeletionTimestamp != nil {
+				continue
+			}
+			if err := remove(ctx, &pod); ignoreGone(err) != nil {
+				return err
+			}
+		}
+		if err := clock.Sleep(ctx, drainPeriod); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *Fleet) patchAsEKS(ctx context.Context, m *machine, patch string) error {
+	_, err := f.asEKS.CoreV1().Nodes().Patch(ctx, m.node.Name, types.MergePatchType, []byte(patch), metav1.PatchOptions{})
+	return ignoreGone(err)
+}
+
+func (f *Fleet) podsToDrain(ctx context.Context, m *machine) ([]corev1.Pod, error) {
+	pods, err := f.asEKS.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + m.node.Name})
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return ofDaemonSet(&pod) }), nil
+}
+
+// evict leaves a pod alone if a budget refuses (429), or if it has two budgets (500).
+func (f *Fleet) evict(ctx context.Context, pod *corev1.Pod) error {
+	err := f.asEKS.CoreV1().Pods(pod.Namespace).EvictV1(ctx, &policyv1.Eviction{
+		ObjectMeta:    metav1.ObjectMeta{Name: pod.Name, Namespace: pod.Namespace},
+		DeleteOptions: metav1.NewPreconditionDeleteOptions(string(pod.UID)),
+	})
+	if apierrors.IsTooManyRequests(err) || apierrors.IsInternalError(err) {
+		return nil
+	}
+	return err
+}
+
+func (f *Fleet) deletePod(ctx context.Context, pod *corev1.Pod) error {
+	return f.asEKS.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, *metav1.NewPreconditionDeleteOptions(string(pod.UID)))
+}
+
+func ofDaemonSet(pod *corev1.Pod) bool {
+	owner := metav1.GetControllerOf(pod)
+	return owner != nil && owner.Kind == "DaemonSet"
+}
+
+// ignoreGone drops the error for an object that has gone, or whose name another has taken.
+func ignoreGone(err error) error {
+	if apierrors.IsNotFound(err) || apierrors.IsConflict(err) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,158 @@
+// Package fleet adds and removes nodes: Auto Scaling groups, EKS managed groups, Fargate and Karpenter.
+//
+// The cloud model decides when an instance lives and dies. The fleet launches instances, runs their
+// machines in the cluster, and plays the AWS controllers that react to them.
+package fleet
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+
+	"github.com/drainlab/drainlab/harness/history"
+	"github.com/drainlab/drainlab/harness/scenario"
+	"github.com/drainlab/drainlab/internal/cluster"
+	"github.com/drainlab/drainlab/internal/fleet/karpenter"
+	"github.com/drainlab/drainlab/internal/plumbing/proc"
+	"github.com/drainlab/drainlab/mocks/cloud"
+)
+
+// Config is what a fleet needs.
+type Config struct {
+	Scenario *scenario.Scenario
+	Mode     scenario.Mode
+	// HandlerNode asks for a node of scenario.HandlerGroup.
+	HandlerNode bool
+	Seed        uint64
+	Cloud       *cloud.Cloud
+	Cluster     cluster.Cluster
+	// Recorder must also hear from the observer: the fleet reads there when a node turns Ready.
+	Recorder *history.Recorder
+	Janitor  *proc.Janitor
+	// KubeAs gives credentials whose acts are charged to the actor.
+	KubeAs func(history.Actor) *rest.Config
+}
+
+// Fleet is one run's machines and the controllers that manage them.
+type Fleet struct {
+	config Config
+	// ctx ends with the run, or with the fleet's first failure.
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+	tasks  sync.WaitGroup
+	// The clients, the groups and Karpenter do not change after Start.
+	asCloud, asEKS kubernetes.Interface
+	groups         map[string]*group
+	karpenter      *karpenter.Karpenter
+	// booting holds a place for each machine that is starting.
+	booting chan struct{}
+
+	// mu guards what follows, and the changing fields of groups and machines.
+	mu       sync.Mutex
+	machines map[string]*machine
+	launches map[string]int
+	// fargateNodes counts those so far, to give each an address.
+	fargateNodes int
+	// dying holds the sessions whose power is cut and that have not yet halted.
+	dying map[*session]bool
+}
+
+// New returns a fleet that has no machines yet.
+func New(config Config) *Fleet {
+	const concurrentBoots = 32
+	f := &Fleet{
+		config: config, groups: map[string]*group{}, booting: make(chan struct{}, concurrentBoots),
+		machines: map[string]*machine{}, launches: map[string]int{}, dying: map[*session]bool{},
+	}
+	f.ctx, f.cancel = context.WithCancelCause(context.Background())
+	return f
+}
+
+// Start makes the queues, the groups and their instances, and returns once the nodes exist. The fleet
+// then works in the background until ctx ends or Close is called.
+func (f *Fleet) Start(ctx context.Context) (err error) {
+	context.AfterFunc(ctx, func() { f.cancel(context.Cause(ctx)) })
+	if f.asCloud, err = cluster.NewClient(f.config.KubeAs(history.Cloud)); err != nil {
+		return err
+	}
+	if f.asEKS, err = cluster.NewClient(f.config.KubeAs(history.EKS)); err != nil {
+		return err
+	}
+	if queue := f.config.Scenario.Queue; f.config.Mode == scenario.QueueMode {
+		f.config.Cloud.AddQueue(cloud.QueueSpec{
+			Name: history.HandlerQueue, Delay: queue.Delay, Retention: queue.Retention,
+			MaxReceives: queue.MaxReceives, Duplicates: queue.Duplicates, Omit: queue.Omit,
+		})
+	}
+	initial, err := f.addGroups()
+	if err != nil {
+		return err
+	}
+	f.tasks.Go(f.followCloud)
+	f.spawn("the cloud controller", f.controlNodes)
+	if slices.ContainsFunc(f.config.Scenario.NodeGroups, scenario.NodeGroup.IsFargate) {
+		f.spawn("Fargate", f.runFargate)
+	}
+	if err := f.startKarpenter(); err != nil {
+		return err
+	}
+	for _, m := range initial {
+		if err := f.wait(m.first.up); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Close stops the controllers. The machines end with their cluster.
+func (f *Fleet) Close() {
+	f.cancel(nil)
+	f.tasks.Wait()
+}
+
+// followCloud hands each change to the instance's machine and to its group. Neither may block.
+func (f *Fleet) followCloud() {
+	for change := range f.config.Cloud.Changes(f.ctx) {
+		m := f.machine(change.Instance.Name)
+		f.power(m, change)
+		if g := f.groups[change.Instance.Group]; g != nil && g.AutoScaled() {
+			f.check("Auto Scaling group "+g.Name, f.autoScale(g, m, change))
+		}
+	}
+}
+
+// spawn runs a task in the background. Its failure ends the run.
+func (f *Fleet) spawn(what string, task func() error) {
+	f.tasks.Go(func() { f.check(what, task()) })
+}
+
+// check records a background failure, unless the fleet is being stopped, which fails whatever is under way.
+func (f *Fleet) check(what string, err error) {
+	if err == nil || f.ctx.Err() != nil {
+		return
+	}
+	err = fmt.Errorf("%s: %w", what, err)
+	f.config.Recorder.Record(history.Event{Kind: history.HarnessError, Text: err.Error()})
+	f.cancel(err)
+}
+
+func (f *Fleet) wait(done <-chan struct{}) error {
+	select {
+	case <-done:
+		return nil
+	case <-f.ctx.Done():
+		return context.Cause(f.ctx)
+	}
+}
+
+// awaitReady waits until the node has turned Ready, and reports false if its machine stopped first.
+func (f *Fleet) awaitReady(ctx context.Context, name string) (bool, error) {
+	event, err := f.config.Recorder.Await(ctx, func(e history.Event) bool {
+		return e.Node == name && (e.Kind == history.NodeReady || e.Kind == history.PoweredOff)
+	})
+	return event.Kind == history.NodeReady, err
+}

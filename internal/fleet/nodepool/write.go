@@ -1,0 +1,31 @@
+package nodepool
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/drainlab/drainlab/harness/scenario"
+)
+
+// Write makes a NodePool that never consolidates, and its class. Its nodes have the required labels too.
+func Write(name string, required, labels, tags map[string]string, taints []scenario.Taint) []scenario.Object {
+	spec := Spec{Disruption: &Disruption{ConsolidateAfter: "Never"}, Template: Template{Metadata: Metadata{Labels: labels}}}
+	node := &spec.Template.Spec
+	node.Class = ClassRef{"karpenter.k8s.aws", "EC2NodeClass", name}
+	for _, key := range slices.Sorted(maps.Keys(required)) {
+		node.Requirements = append(node.Requirements, Requirement{Key: key, Operator: "In", Values: []string{required[key]}})
+	}
+	for _, t := range taints {
+		node.Taints = append(node.Taints, corev1.Taint{Key: t.Key, Value: t.Value, Effect: corev1.TaintEffect(t.Effect)})
+	}
+	object := func(kind string, spec any) (o scenario.Object) {
+		// Plain data always makes the round trip.
+		text, _ := json.Marshal(scenario.Object{"apiVersion": scenario.KarpenterKinds[kind][0], "kind": kind, "metadata": scenario.Object{"name": name}, "spec": spec})
+		_ = json.Unmarshal(text, &o)
+		return o
+	}
+	return []scenario.Object{object("NodePool", spec), object(node.Class.Kind, scenario.Object{"tags": tags})}
+}

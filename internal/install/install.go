@@ -1,0 +1,140 @@
+// Package install reads the files that people install the handler from, whichever tool they are for,
+// into one model. Nothing that it returns, errors included, holds a webhook address, a key or a role.
+package install
+
+import (
+	"fmt"
+	"slices"
+	"text/template"
+
+	"github.com/drainlab/drainlab/harness/scenario"
+	"github.com/drainlab/drainlab/internal/nth"
+	"github.com/drainlab/drainlab/internal/plumbing/yamlfile"
+)
+
+// Install is one install of the handler, and as much of its surroundings as the files describe.
+type Install struct {
+	// Format names the tool that the install is for.
+	Format string
+	At     Place
+	// Either Values or Manifests is set.
+	Values    scenario.Object
+	Manifests []scenario.Object
+	// ConfigMaps holds those that the install names.
+	ConfigMaps map[string]map[string]string
+	// Namespace is empty if the files name none.
+	Namespace string
+	Pin       Pin
+
+	Groups    []Group
+	Karpenter Karpenter
+	// Feed is nil if the files do not say what reaches the handler's queue.
+	Feed *Feed
+
+	// Assumptions says what stood in for whatever the files leave out.
+	Assumptions []string
+	// Findings holds the mistakes that only a reader can see.
+	Findings []Finding
+
+	layers     []layer
+	variables  []Setting
+	manifestAt []Place
+}
+
+// Setting is a top-level Helm value, or the variable or flag that stands for one in a manifest.
+type Setting struct {
+	// Name is spelt as in the file.
+	Name  string
+	Value any
+	At    Place
+}
+
+// Setting finds what the files say for a Helm value such as cordonOnly. If they say nothing, the place
+// is the install's.
+func (i *Install) Setting(key string) (setting Setting, given bool) {
+	if value, given := i.Values[key]; given {
+		return Setting{key, value, i.Locate(key)}, true
+	}
+	for _, variable := range slices.Backward(i.variables) {
+		if Fold(variable.Name) == Fold(key) {
+			return variable, true
+		}
+	}
+	return Setting{Name: key, At: i.At}, false
+}
+
+// Locate finds the line that decides the Helm value at a path of keys.
+func (i *Install) Locate(path ...string) Place {
+	for ; len(path) > 0; path = path[:len(path)-1] {
+		for _, layer := range slices.Backward(i.layers) {
+			if at, found := layer.locate(path); found {
+				return at
+			}
+		}
+	}
+	return i.At
+}
+
+// LocateManifest finds the first line of one of Manifests.
+func (i *Install) LocateManifest(index int) Place { return i.manifestAt[index] }
+
+// Mode is the mode that the install runs in.
+func (i *Install) Mode() scenario.Mode {
+	setting, _ := i.Setting(nth.ModeValue)
+	// The chart tests its value as a template does, so that any text at all chooses queue mode.
+	queue, _ := template.IsTrue(setting.Value)
+	if i.Manifests != nil {
+		queue = isTrue(fmt.Sprint(setting.Value))
+	}
+	if queue {
+		return scenario.QueueMode
+	}
+	return scenario.IMDS
+}
+
+// Place is a line of a user's file.
+type Place struct {
+	File string `json:"file"`
+	// Line is 0 for a command-line flag.
+	Line int `json:"line,omitempty"`
+	// Resource is the Terraform address or the logical id, since a whole plan may be one line.
+	Resource string `json:"resource,omitempty"`
+}
+
+func placeOf(n *yamlfile.Node) Place { return Place{File: n.File.Name, Line: n.Line} }
+
+// String gives file:line.
+func (p Place) String() string {
+	if p.Line == 0 {
+		return p.File
+	}
+	return fmt.Sprintf("%s:%d", p.File, p.Line)
+}
+
+// Problem is bad input at the place. It has no excerpt, since the line may hold a secret.
+func (p Place) Problem(format string, args ...any) scenario.Problem {
+	message := fmt.Sprintf(format, args...)
+	if p.Resource != "" {
+		message = p.Resource + ": " + message
+	}
+	return scenario.Problem{File: p.File, Line: p.Line, Column: min(p.Line, 1), Message: withoutAddresses(message)}
+}
+
+// Severity says whether a finding fails the check.
+type Severity string
+
+// The severities.
+const (
+	Error   Severity = "error"
+	Warning Severity = "warning"
+)
+
+// Finding is something wrong with an install.
+type Finding struct {
+	Severity Severity `json:"severity"`
+	// Rule is a fixed name for the kind of finding.
+	Rule string `json:"rule"`
+	Place
+	Cause string `json:"cause"`
+	Fix   string `json:"fix"`
+}

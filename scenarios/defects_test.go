@@ -1,0 +1,25 @@
+package scenarios
+
+import (
+	"bytes"
+	"os"
+	"testing"
+
+	"github.com/drainlab/drainlab/internal/nth"
+)
+
+func TestEachListedDefectHasItsScenarioAndItsRowInTheManual(t *testing.T) {
+	manual, err := os.ReadFile("../docs/suite.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, defect := range nth.Defects {
+		selected, err := Select(Selection{Args: []string{defect.ID}})
+		if err != nil || len(selected[0].KnownDefects) == 0 || selected[0].KnownDefects[0].ID != defect.ID {
+			t.Errorf("no scenario of its name lists %s: %v", defect.ID, err)
+		}
+		if !bytes.Contains(manual, []byte("["+defect.ID+"]")) {
+			t.Errorf("docs/suite.md lacks %s", defect.ID)
+		}
+	}
+}
