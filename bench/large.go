@@ -42,17 +42,9 @@ func (b *bench) burst() (figure, error) {
 
 // ourShare is the part of the time from the first notice to the last cordon in which we were answering
 // any call of the handler's. A long poll waits by design, and does not count.
-func ourShare(events []history.Event) float64 {
-	from, until := firstAt(events, history.Notice), time.Duration(0)
-	var calls []history.Event
-	for _, e := range events {
-		switch {
-		case e.Kind == history.Cordoned:
-			until = e.At
-		case e.Kind == history.Call && e.Name != "sqs:ReceiveMessage":
-			calls = append(calls, e)
-		}
-	}
+func ourShare(events history.List) float64 {
+	from, until := events.Of(history.Notice).First().At, events.Of(history.Cordoned).Last().At
+	calls := events.Of(history.Call).Where(func(e history.Event) bool { return e.Name != "sqs:ReceiveMessage" })
 	slices.SortFunc(calls, func(a, b history.Event) int { return cmp.Compare(a.At-a.Span, b.At-b.Span) })
 	ours, counted := time.Duration(0), from
 	for _, call := range calls {

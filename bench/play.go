@@ -79,7 +79,7 @@ func (p played) historyFile() string {
 }
 
 // playOne is play for a single run, and also returns its history.
-func (b *bench) playOne(args ...string) (played, []history.Event, error) {
+func (b *bench) playOne(args ...string) (played, history.List, error) {
 	p, err := b.play(args...)
 	if err != nil {
 		return p, nil, err

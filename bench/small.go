@@ -37,13 +37,8 @@ func (b *bench) spot() (figure, error) {
 	if err != nil {
 		return figure{}, err
 	}
-	handlers := firstAt(events, history.Ended) - firstAt(events, history.HandlerStarted)
+	handlers := events.Of(history.Ended).First().At - events.Of(history.HandlerStarted).First().At
 	return figure{p.took, fmt.Sprintf("%.2f s, %.2f s of it ours", p.took.Seconds(), (p.took - handlers).Seconds())}, nil
-}
-
-// firstAt is for kinds that every judged run has.
-func firstAt(events []history.Event, kind history.Kind) time.Duration {
-	return events[slices.IndexFunc(events, func(e history.Event) bool { return e.Kind == kind })].At
 }
 
 func (b *bench) upstream() (figure, error) { return b.runs("run", "--profile", "upstream") }

@@ -52,11 +52,7 @@ func (b *bench) soak() (figure, error) {
 			return figure{}, fmt.Errorf("%s is %s: %s %+v\n%s", o.Result.Title(), o.Result.Verdict, o.Result.Message, o.Result.Culprits(), growth(samples))
 		}
 		events += len(o.Events)
-		for _, e := range o.Events {
-			if e.Kind == history.InstanceLaunched {
-				launches++
-			}
-		}
+		launches += len(o.Events.Of(history.InstanceLaunched))
 	}
 	withHistories := liveHeap()
 	for _, o := range outcomes {

@@ -11,6 +11,7 @@ import (
 	"github.com/drainlab/drainlab/internal/check"
 	"github.com/drainlab/drainlab/internal/install"
 	"github.com/drainlab/drainlab/internal/nth"
+	"github.com/drainlab/drainlab/internal/plumbing/words"
 )
 
 // findings is a list with no repeats.
@@ -33,18 +34,11 @@ func (s *subject) diagnose() []install.Finding {
 	for _, t := range s.trials {
 		for _, result := range t.result.Checks {
 			if result.Verdict == check.Fail && !slices.ContainsFunc(found, func(f install.Finding) bool { return f.Severity == install.Error }) {
-				found.add(install.Error, "failed-check", s.At, sentence(result.Message), "See the history in "+t.result.Folder+".")
+				found.add(install.Error, "failed-check", s.At, words.Capital(result.Message)+".", "See the history in "+t.result.Folder+".")
 			}
 		}
 	}
 	return found
-}
-
-func sentence(text string) string {
-	if text == "" {
-		return ""
-	}
-	return strings.ToUpper(text[:1]) + text[1:] + "."
 }
 
 func nameGroups(names []string) string {
@@ -71,7 +65,7 @@ func (s *subject) findBrokenRules(found *findings) {
 		}
 		switch t, result := s.trials[i], s.trials[i].failed(rule); {
 		case rule == "noCrash":
-			found.add(install.Error, "crash", s.At, sentence(result.Message)+t.fatalLogLine(result.Node), "Correct the setting that it names; its log is in "+t.result.Folder+".")
+			found.add(install.Error, "crash", s.At, words.Capital(result.Message)+"."+t.fatalLogLine(result.Node), "Correct the setting that it names; its log is in "+t.result.Folder+".")
 		case result.Cause == check.NeverRan:
 			c := s.whyNoHandler(s.groups[0])
 			found.add(install.Error, "no-handler", c.at, "No handler pod ran at all: "+c.why+".", c.fix)

@@ -14,6 +14,7 @@ import (
 	"github.com/drainlab/drainlab/harness/scenario"
 	"github.com/drainlab/drainlab/internal/fleet/nodepool"
 	"github.com/drainlab/drainlab/internal/install"
+	"github.com/drainlab/drainlab/internal/plumbing/words"
 )
 
 // What the table says of a group's tag.
@@ -173,14 +174,13 @@ func (s *subject) tagOf(g *group) string {
 
 var (
 	wordStart = regexp.MustCompile(`([a-z0-9])([A-Z])`)
-	notInID   = regexp.MustCompile(`[^a-z0-9]+`)
 	likeANode = regexp.MustCompile(`-(\d+)$`)
 )
 
 // uniqueID makes a name that a scenario takes.
 func uniqueID(name string, taken map[string]bool) string {
 	const maxIDBytes = 36
-	id := notInID.ReplaceAllString(strings.ToLower(wordStart.ReplaceAllString(name, "$1-$2")), "-")
+	id := words.Slug(wordStart.ReplaceAllString(name, "$1-$2"))
 	id = cmp.Or(strings.Trim(id[:min(len(id), maxIDBytes)], "-"), "group")
 	for likeANode.MatchString(id) {
 		id = likeANode.ReplaceAllString(id, "$1")
@@ -193,7 +193,7 @@ func uniqueID(name string, taken map[string]bool) string {
 	return unique
 }
 
-// planHome gives a queue-mode handler nodes that no step interrupts, so that one cell cannot spoil another.
+// planHome gives a queue-mode handler nodes that no step interrupts, so that one cell cannot affect another.
 func (s *subject) planHome(taken map[string]bool) {
 	if s.rendered.OwnNode() {
 		s.assume("The handler runs on a node that is not interrupted.")

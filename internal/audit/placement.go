@@ -12,9 +12,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
-	"k8s.io/klog/v2"
 
 	"github.com/drainlab/drainlab/harness/scenario"
+	"github.com/drainlab/drainlab/internal/cluster"
 )
 
 // The code here only shapes the fleet and words the causes. Where pods land is the scheduler's doing.
@@ -58,13 +58,8 @@ func (s *subject) selects(nodeLabels map[string]string) bool {
 }
 
 // untolerated keeps the taints that keep the handler's pod off a node.
-func (s *subject) untolerated(taints []scenario.Taint) []scenario.Taint {
-	return slices.DeleteFunc(slices.Clone(taints), func(t scenario.Taint) bool {
-		taint := corev1.Taint{Key: t.Key, Value: t.Value, Effect: corev1.TaintEffect(t.Effect)}
-		return taint.Effect == corev1.TaintEffectPreferNoSchedule || slices.ContainsFunc(s.pod.Tolerations, func(toleration corev1.Toleration) bool {
-			return toleration.ToleratesTaint(klog.Background(), &taint, false)
-		})
-	})
+func (s *subject) untolerated(taints []scenario.Taint) []corev1.Taint {
+	return cluster.Untolerated(&s.pod, cluster.Taints(taints), corev1.TaintEffectNoSchedule, corev1.TaintEffectNoExecute)
 }
 
 var (
@@ -107,10 +102,10 @@ func describeLabels(set map[string]string) string {
 	return strings.ReplaceAll(labels.Set(set).String(), ",", ", ")
 }
 
-func describeTaints(taints []scenario.Taint) string {
+func describeTaints(taints []corev1.Taint) string {
 	var parts []string
 	for _, t := range taints {
-		parts = append(parts, (&corev1.Taint{Key: t.Key, Value: t.Value, Effect: corev1.TaintEffect(t.Effect)}).ToString())
+		parts = append(parts, t.ToString())
 	}
 	return strings.Join(parts, ", ")
 }

@@ -61,7 +61,7 @@ func ofHandler(e history.Event) bool { return e.Workload == history.HandlerWorkl
 // tried reports that the actor set about draining the node, whether or not another had been quicker.
 func (t *trial) tried(actor history.Actor, node string) bool {
 	return slices.ContainsFunc(t.events, func(e history.Event) bool {
-		acts := e.Kind == history.Cordoned || e.Kind == history.Evicted || e.Kind == history.Tainted && strings.HasSuffix(e.Name, "/disrupted")
+		acts := e.Kind == history.Cordoned || e.Kind == history.Evicted || e.Kind == history.Tainted && e.Name == check.KarpenterTaint
 		return e.By == actor && e.Node == node && (acts || actor == history.Handler && e.Kind == history.Call && e.Name == "kubernetes:listPods")
 	})
 }

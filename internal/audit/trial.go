@@ -10,6 +10,7 @@ import (
 
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/harness/scenario"
+	"github.com/drainlab/drainlab/internal/cluster"
 	"github.com/drainlab/drainlab/internal/fleet/nodepool"
 	"github.com/drainlab/drainlab/internal/install"
 	"github.com/drainlab/drainlab/reports"
@@ -198,5 +199,5 @@ func (s *subject) pool(g *group) []scenario.Object {
 			nodeLabels[key] = value
 		}
 	}
-	return nodepool.Write(g.id, required, nodeLabels, s.tags(g), g.Taints)
+	return nodepool.Write(g.id, required, nodeLabels, s.tags(g), cluster.Taints(g.Taints))
 }

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -27,17 +28,8 @@ func list(names []string) string {
 }
 
 func describeActor(actor history.Actor) string {
-	switch actor {
-	case history.Handler, history.Cloud, history.Operator:
-		return "the " + string(actor)
-	case history.Karpenter:
-		return "Karpenter"
-	case history.EKS:
-		return "EKS"
-	case history.Kubernetes, "":
-		return "Kubernetes"
-	}
-	return string(actor)
+	names := map[history.Actor]string{history.Karpenter: "Karpenter", history.EKS: "EKS", history.Kubernetes: "Kubernetes", scenario.Anyone: "anyone"}
+	return cmp.Or(names[cmp.Or(actor, history.Kubernetes)], "the "+string(actor))
 }
 
 func describeOrigin(origin *event) string {

@@ -16,8 +16,8 @@ import (
 	"github.com/drainlab/drainlab/internal/plumbing/words"
 )
 
-// karpenterTaint is how Karpenter closes a node; it never sets unschedulable.
-const karpenterTaint = "karpenter.sh/disrupted"
+// KarpenterTaint is how Karpenter closes a node; it never sets unschedulable.
+const KarpenterTaint = "karpenter.sh/disrupted"
 
 // latency judges `cordoned` and `drained`.
 func (r *run) latency(c scenario.Latency, goal nth.Action) outcome {
@@ -95,7 +95,7 @@ func (r *run) noticeFor(n *index.Node, goal nth.Action) *event {
 
 // closes reports that the event makes the node refuse new pods.
 func closes(e *event) bool {
-	return e.Kind == history.Cordoned || (e.Kind == history.Tainted && e.Name == karpenterTaint)
+	return e.Kind == history.Cordoned || (e.Kind == history.Tainted && e.Name == KarpenterTaint)
 }
 
 func closedBefore(n *index.Node, at time.Duration) bool {

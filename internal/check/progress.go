@@ -41,6 +41,9 @@ func (f *Follower) catchUp(events []event, now time.Duration) *run {
 	return newRun(&r)
 }
 
+// Index returns the history so far, indexed. It is valid until the next call.
+func (f *Follower) Index(events []history.Event) *index.Run { return f.catchUp(events, 0).Run }
+
 // Starting waits until every handler process that runs has polled, or has been silent for too long.
 func (f *Follower) Starting(events []history.Event, now time.Duration) Wait {
 	r := f.catchUp(events, now)

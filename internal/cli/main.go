@@ -1,4 +1,4 @@
-// Package cli turns drainlab's command line into calls, one file to a command.
+// Package cli turns drainlab's command line into calls.
 package cli
 
 import (

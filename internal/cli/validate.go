@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/drainlab/drainlab/harness/scenario"
 	"github.com/drainlab/drainlab/harness/suite"
 	"github.com/drainlab/drainlab/internal/nth"
 	"github.com/drainlab/drainlab/internal/nth/build"
@@ -34,4 +35,16 @@ always does; that may download the chart, but builds nothing.`,
 	sourceFlags(cmd, &source)
 	cmd.Flag("handler").Usage = "check Helm values against the chart of this `build`, such as " + nth.DefaultVersion
 	return cmd
+}
+
+func schemaCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "schema",
+		Short: "Print the JSON Schema of scenario files, for editors",
+		Args:  cobra.NoArgs,
+		Run: a.do(func(context.Context, []string) (int, error) {
+			_, err := a.stdout.Write(scenario.Schema())
+			return 0, err
+		}),
+	}
 }

@@ -4,10 +4,13 @@ package cluster
 import (
 	"context"
 	"errors"
+	"runtime"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 )
@@ -99,6 +102,16 @@ type Node struct {
 	Capacity corev1.ResourceList
 	// Uptime is what UptimeFile reads at first.
 	Uptime time.Duration
+}
+
+// Object is the Node to register, with no conditions yet.
+func (n Node) Object() *corev1.Node {
+	own := labels.Set{corev1.LabelHostname: n.Name, corev1.LabelOSStable: "linux", corev1.LabelArchStable: runtime.GOARCH}
+	return &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: n.Name, Labels: labels.Merge(own, n.Labels)},
+		Spec:       corev1.NodeSpec{ProviderID: n.ProviderID, Taints: n.Taints},
+		Status:     corev1.NodeStatus{Capacity: n.Capacity, Allocatable: n.Capacity},
+	}
 }
 
 // Reporter hears what the API server cannot tell. Calls for one pod come in order.

@@ -10,6 +10,8 @@ import (
 	"k8s.io/client-go/features"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
+	"k8s.io/utils/ptr"
 )
 
 // Follow calls saw with every version of every object of a core resource, in order.
@@ -56,12 +58,8 @@ func IsNodeReady(node *corev1.Node) bool {
 
 // Condition returns the pod's condition of that type, or a zero one.
 func Condition(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodCondition {
-	for _, condition := range pod.Status.Conditions {
-		if condition.Type == kind {
-			return condition
-		}
-	}
-	return corev1.PodCondition{}
+	_, condition := podutil.GetPodCondition(&pod.Status, kind)
+	return ptr.Deref(condition, corev1.PodCondition{})
 }
 
 // IsPodReady reads a pod's Ready condition.

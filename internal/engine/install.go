@@ -71,7 +71,10 @@ func (w *world) create(ctx context.Context, creator *resources.Resources, object
 				return err
 			}
 		}
-		if err := creator.Create(ctx, object.(k8s.Object)); err != nil && (!apierrors.IsAlreadyExists(err) || !isShared(object)) {
+		// Several workloads, and the cluster itself, may each ask for one of these.
+		_, isNamespace := object.(*corev1.Namespace)
+		_, isAccount := object.(*corev1.ServiceAccount)
+		if err := creator.Create(ctx, object.(k8s.Object)); err != nil && (!apierrors.IsAlreadyExists(err) || !isNamespace && !isAccount) {
 			return fmt.Errorf("the cluster refused an object: %w", err)
 		}
 	}
@@ -100,15 +103,6 @@ func (w *world) seed(ctx context.Context, wanted scenario.Workload, deployment *
 		return fmt.Errorf("seeding %s: %w", wanted.Name, err)
 	}
 	return nil
-}
-
-// isShared reports that several workloads, and the cluster itself, may each ask for the object.
-func isShared(object runtime.Object) bool {
-	switch object.(type) {
-	case *corev1.Namespace, *corev1.ServiceAccount:
-		return true
-	}
-	return false
 }
 
 // handlerObjects returns the handler's objects, and its Deployment's size.

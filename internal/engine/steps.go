@@ -74,7 +74,11 @@ func (w *world) play(ctx context.Context, index int, step scenario.Step) error {
 }
 
 func (w *world) addFault(f scenario.Fault) {
-	for _, node := range w.expand(f.Node) {
+	nodes := []string{""}
+	if f.Node != "" {
+		nodes = w.named(scenario.Nodes{Node: f.Node})
+	}
+	for _, node := range nodes {
 		w.faults.Add(fault.Rule{Call: f.Call, Effect: f.Effect, Node: node, Delay: f.Delay, Times: f.Times, For: f.For})
 	}
 }
@@ -119,15 +123,11 @@ func (w *world) killHandler(ctx context.Context, kill scenario.KillHandler) erro
 		ref := w.observer.Ref(pod.Namespace, pod.Name)
 		w.recorder.Record(history.Event{Kind: history.HandlerKilled, By: history.Operator, Node: ref.Node, Pod: ref.Pod, Workload: ref.Workload})
 		// The pod of a machine that has died still says that it runs.
-		if failure := w.cluster.KillHandler(ctx, pod); failure != nil && !w.poweredOff(ref.Node) {
+		if failure := w.cluster.KillHandler(ctx, pod); failure != nil && !w.recorder.Events().Of(history.PoweredOff).On(ref.Node).Any() {
 			err = errors.Join(err, failure)
 		}
 	}
 	return err
-}
-
-func (w *world) poweredOff(node string) bool {
-	return w.recorder.Events().Of(history.PoweredOff).On(node).Any()
 }
 
 func (w *world) scale(ctx context.Context, scale scenario.Scale) error {

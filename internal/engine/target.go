@@ -11,55 +11,15 @@ import (
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/harness/scenario"
 	"github.com/drainlab/drainlab/internal/cluster"
+	"github.com/drainlab/drainlab/internal/index"
 )
 
-// instance is what the history says of an instance so far.
-type instance struct {
-	name, group string
-	// ending is set once it has left running, and doomed once a notice says that it will.
-	ending, doomed bool
-}
-
-// instances lists every instance so far, in launch order.
-func (w *world) instances() []*instance {
-	var all []*instance
-	byName := map[string]*instance{}
-	for _, e := range w.recorder.Events() {
-		switch known := byName[e.Node]; {
-		case e.Kind == history.InstanceLaunched:
-			byName[e.Node] = &instance{name: e.Node, group: e.Name}
-			all = append(all, byName[e.Node])
-		case known != nil && e.Kind == history.InstanceState:
-			known.ending = e.Name != "running" && e.Name != "pending"
-		case known != nil && e.Kind == history.Notice:
-			known.doomed = known.doomed || e.Fatal() && e.Name != history.StateChange
-		}
-	}
-	return all
-}
-
-// expand turns the name that a step gave with `as` into its nodes. Any other name stands for itself.
-func (w *world) expand(name string) []string {
-	var picked []string
-	for _, e := range w.recorder.Events().Of(history.Picked).Named(name) {
-		picked = append(picked, e.Node)
-	}
-	if picked == nil {
-		return []string{name}
-	}
-	return picked
-}
+func (w *world) index() *index.Run { return w.follower.Index(w.recorder.Events()) }
 
 // named lists the nodes that the selector names, whatever their state.
-func (w *world) named(selector scenario.Nodes) []string {
-	var names []string
-	for _, name := range selector.Named() {
-		names = append(names, w.expand(name)...)
-	}
-	for _, i := range w.instances() {
-		if selector.Group != "" && i.group == selector.Group {
-			names = append(names, i.name)
-		}
+func (w *world) named(selector scenario.Nodes) (names []string) {
+	for _, n := range w.index().Resolve(selector) {
+		names = append(names, n.Name)
 	}
 	return names
 }
@@ -114,17 +74,20 @@ func (w *world) candidates(target scenario.Target) []string {
 	}
 
 	var found []string
-	for _, i := range w.instances() {
-		node := nodes[i.name]
-		inService := !i.ending && (outsiders[i.group] || (node != nil && cluster.IsNodeReady(node)))
+	run := w.index()
+	for _, launch := range run.ByKind[history.InstanceLaunched] {
+		instance, node := run.Node(launch.Node), nodes[launch.Node]
+		state := index.Last(instance.Events, index.Forever, history.InstanceState)
+		doomed := slices.ContainsFunc(instance.Notices, func(n *index.Notice) bool { return n.Fatal() && n.Name != history.StateChange })
+		inService := (state == nil || state.Name == "running") && (outsiders[launch.Name] || (node != nil && cluster.IsNodeReady(node)))
 		switch {
-		case !target.Empty() && !named[i.name]:
-		case len(target.Named()) == 0 && (!inService || (target.Pick > 0 && i.doomed)):
-		case target.Empty() && i.group == scenario.HandlerGroup && target.Hosting != history.HandlerWorkload:
+		case !target.Empty() && !named[launch.Node]:
+		case len(target.Named()) == 0 && (!inService || (target.Pick > 0 && doomed)):
+		case target.Empty() && launch.Name == scenario.HandlerGroup && target.Hosting != history.HandlerWorkload:
 		case target.Hosting != "" && (node == nil || !hosts[node.Name]):
 		case len(target.Labels) > 0 && (node == nil || !labels.SelectorFromSet(target.Labels).Matches(labels.Set(node.Labels))):
 		default:
-			found = append(found, i.name)
+			found = append(found, launch.Node)
 		}
 	}
 	return found

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/drainlab/drainlab/harness/scenario"
 	"github.com/drainlab/drainlab/harness/suite"
 	"github.com/drainlab/drainlab/internal/check"
@@ -140,15 +142,11 @@ func (s *session) reproduce(ctx context.Context, runs []suite.Run) error {
 // tryAll makes the runs, as many at once as the session may.
 func (s *session) tryAll(ctx context.Context, runs []suite.Run) []*trial {
 	trials := make([]*trial, len(runs))
-	slots := make(chan struct{}, s.parallel)
-	var running sync.WaitGroup
+	var running errgroup.Group
+	running.SetLimit(s.parallel)
 	for i, run := range runs {
-		slots <- struct{}{}
-		running.Go(func() {
-			trials[i] = s.try(ctx, run)
-			<-slots
-		})
+		running.Go(func() error { trials[i] = s.try(ctx, run); return nil })
 	}
-	running.Wait()
+	_ = running.Wait() // What goes wrong in a run is in its trial.
 	return trials
 }

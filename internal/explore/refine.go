@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -14,6 +13,7 @@ import (
 	"github.com/drainlab/drainlab/harness/scenario"
 	"github.com/drainlab/drainlab/harness/suite"
 	"github.com/drainlab/drainlab/internal/check"
+	"github.com/drainlab/drainlab/internal/plumbing/words"
 	"github.com/drainlab/drainlab/reports"
 )
 
@@ -85,17 +85,11 @@ func (s *session) repeat(ctx context.Context, finding *Finding, times int) error
 		return nil
 	}
 	// The scenario keeps its name, from which its seed follows, but the run needs a folder of its own.
-	finding.trial.Result.Name += "-" + slug(finding.Cause)
+	finding.trial.Result.Name += "-" + words.Slug(finding.Cause.Cause)
 	err := s.out.Save(finding.trial.Outcome)
 	finding.Folder = finding.trial.Result.Folder
 	s.results = append(s.results, finding.trial.Result)
 	return err
-}
-
-var notInSlug = regexp.MustCompile(`[^a-z0-9]+`)
-
-func slug(c Cause) string {
-	return strings.Trim(notInSlug.ReplaceAllString(strings.ToLower(c.Cause), "-"), "-")
 }
 
 // save writes the finding's scenario under found/.
@@ -111,7 +105,7 @@ func (s *session) save(finding *Finding) error {
 		fmt.Fprintln(&text, "#", line)
 	}
 	text.Write(scenario.Marshal(t.Scenario))
-	name := filepath.Join(foundFolder, slug(finding.Cause)+".yaml")
+	name := filepath.Join(foundFolder, words.Slug(finding.Cause.Cause)+".yaml")
 	if err := s.out.WriteBytes(name, []byte(text.String())); err != nil {
 		return err
 	}

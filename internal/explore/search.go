@@ -13,6 +13,7 @@ import (
 
 	"github.com/drainlab/drainlab/harness/suite"
 	"github.com/drainlab/drainlab/internal/check"
+	"github.com/drainlab/drainlab/internal/plumbing/clock"
 )
 
 const (
@@ -34,14 +35,10 @@ func (s *session) search(ctx context.Context, job Job) error {
 	began := time.Now()
 	var beating sync.WaitGroup
 	beating.Go(func() {
-		for tick := time.Tick(heartbeat); ctx.Err() == nil; {
-			select {
-			case <-tick:
-				s.mu.Lock()
-				s.note("%s: %s", time.Since(began).Round(time.Second), s.summary.Runs)
-				s.mu.Unlock()
-			case <-ctx.Done():
-			}
+		for clock.Sleep(ctx, heartbeat) == nil {
+			s.mu.Lock()
+			s.note("%s: %s", time.Since(began).Round(time.Second), s.summary.Runs)
+			s.mu.Unlock()
 		}
 	})
 	group, searching := errgroup.WithContext(ctx)

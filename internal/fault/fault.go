@@ -12,7 +12,7 @@ import (
 	"github.com/drainlab/drainlab/harness/history"
 )
 
-// The effects, spelt as in a scenario.
+// The effects, written as in a scenario.
 const (
 	Throttle    = "throttle"
 	ServerError = "serverError"
@@ -83,7 +83,7 @@ func (s *Set) Add(rule Rule) {
 	}
 }
 
-// Hit finds the rule that spoils this call, counts the call against it and records a Fault event.
+// Hit finds the rule that applies to this call, counts the call against it and records a Fault event.
 // The newest rule wins, so that one with no end cannot hide those after it.
 func (s *Set) Hit(call, node string) (Rule, bool) {
 	s.mu.Lock()

@@ -31,7 +31,7 @@ func (f *Fleet) controlNodes() error {
 			return err
 		}
 		for _, node := range nodes.Items {
-			if err := f.controlNode(&node); ignoreGone(err) != nil {
+			if err := f.controlNode(&node); cluster.IgnoreGone(err) != nil {
 				return err
 			}
 		}

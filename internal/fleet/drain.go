@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/drainlab/drainlab/internal/cluster"
 	"github.com/drainlab/drainlab/internal/plumbing/clock"
 	"github.com/drainlab/drainlab/mocks/cloud"
 )
@@ -48,7 +49,7 @@ func (f *Fleet) drain(ctx context.Context, m *machine, timeout time.Duration, re
 			if pod.DeletionTimestamp != nil {
 				continue
 			}
-			if err := remove(ctx, &pod); ignoreGone(err) != nil {
+			if err := remove(ctx, &pod); cluster.IgnoreGone(err) != nil {
 				return err
 			}
 		}
@@ -61,7 +62,7 @@ func (f *Fleet) drain(ctx context.Context, m *machine, timeout time.Duration, re
 
 func (f *Fleet) patchAsEKS(ctx context.Context, m *machine, patch string) error {
 	_, err := f.asEKS.CoreV1().Nodes().Patch(ctx, m.node.Name, types.MergePatchType, []byte(patch), metav1.PatchOptions{})
-	return ignoreGone(err)
+	return cluster.IgnoreGone(err)
 }
 
 func (f *Fleet) podsToDrain(ctx context.Context, m *machine) ([]corev1.Pod, error) {
@@ -91,12 +92,4 @@ func (f *Fleet) deletePod(ctx context.Context, pod *corev1.Pod) error {
 func ofDaemonSet(pod *corev1.Pod) bool {
 	owner := metav1.GetControllerOf(pod)
 	return owner != nil && owner.Kind == "DaemonSet"
-}
-
-// ignoreGone drops the error for an object that has gone, or whose name another has taken.
-func ignoreGone(err error) error {
-	if apierrors.IsNotFound(err) || apierrors.IsConflict(err) {
-		return nil
-	}
-	return err
 }

@@ -197,12 +197,12 @@ func (f *Fleet) hostOnFargate(profile scenario.NodeGroup, node cluster.Node, pod
 	if err == nil {
 		err = f.wait(over)
 	}
-	if ignoreGone(err) != nil {
+	if cluster.IgnoreGone(err) != nil {
 		return err
 	}
 	f.config.Recorder.Record(history.Event{Kind: history.PoweredOff, By: history.Cloud, Node: short})
 	if err := f.config.Cluster.StopNode(f.ctx, node.Name, false); err != nil {
 		return err
 	}
-	return ignoreGone(f.asEKS.CoreV1().Nodes().Delete(f.ctx, node.Name, metav1.DeleteOptions{}))
+	return cluster.IgnoreGone(f.asEKS.CoreV1().Nodes().Delete(f.ctx, node.Name, metav1.DeleteOptions{}))
 }

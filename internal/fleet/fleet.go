@@ -126,9 +126,7 @@ func (f *Fleet) followCloud() {
 }
 
 // spawn runs a task in the background. Its failure ends the run.
-func (f *Fleet) spawn(what string, task func() error) {
-	f.tasks.Go(func() { f.check(what, task()) })
-}
+func (f *Fleet) spawn(what string, task func() error) { f.tasks.Go(func() { f.check(what, task()) }) }
 
 // check records a background failure, unless the fleet is being stopped, which fails whatever is under way.
 func (f *Fleet) check(what string, err error) {

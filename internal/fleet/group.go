@@ -88,7 +88,7 @@ func (f *Fleet) blueprint(g *group) blueprint {
 			Group: g.Name, Type: cmp.Or(g.InstanceType, defaultInstanceType), CapacityType: g.CapacityType, Tags: map[string]string{},
 			Naming: cloud.Naming(g.NodeNames), Tokens: cloud.TokenMode(g.IMDSTokens), GracefulShutdown: g.GracefulShutdown,
 		},
-		labels: map[string]string{}, outside: !g.InCluster(), joinDelay: g.JoinDelay,
+		labels: map[string]string{}, outside: !g.InCluster(), joinDelay: g.JoinDelay, taints: cluster.Taints(g.Taints),
 	}
 	if g.ManagedTag {
 		b.spec.Tags[nth.ManagedTag] = "true"
@@ -98,9 +98,6 @@ func (f *Fleet) blueprint(g *group) blueprint {
 	}
 	maps.Copy(b.spec.Tags, g.Tags)
 	maps.Copy(b.labels, g.Labels)
-	for _, t := range g.Taints {
-		b.taints = append(b.taints, corev1.Taint{Key: t.Key, Value: t.Value, Effect: corev1.TaintEffect(t.Effect)})
-	}
 	return b
 }
 

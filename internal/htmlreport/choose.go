@@ -13,8 +13,8 @@ import (
 type interest int
 
 const (
-	// furniture is a pod that is on every node, or the handler's own.
-	furniture interest = iota
+	// background is a pod that is on every node, or the handler's own.
+	background interest = iota
 	bystander
 	joinedLate
 	actedOn
@@ -33,16 +33,16 @@ type member struct {
 	pods []*member
 }
 
-// cast holds every node and pod of a history.
-type cast struct {
+// members holds every node and pod of a history.
+type members struct {
 	nodes  []*member
 	byName map[string]*member
 	pods   map[string]*member
 }
 
-// survey finds every node and pod, and sorts them with the most telling first.
-func survey(events []history.Event, findings []check.Result, from time.Duration) *cast {
-	c := &cast{byName: map[string]*member{}, pods: map[string]*member{}}
+// survey finds every node and pod, and sorts them with the most relevant first.
+func survey(events []history.Event, findings []check.Result, from time.Duration) *members {
+	c := &members{byName: map[string]*member{}, pods: map[string]*member{}}
 	for i := range events {
 		if e := &events[i]; e.Node != "" && e.Kind != history.Log && e.Kind != history.Poll && e.Kind != history.Call {
 			c.see(e, e.At >= from)
@@ -59,7 +59,7 @@ func survey(events []history.Event, findings []check.Result, from time.Duration)
 	return c
 }
 
-func (c *cast) see(e *history.Event, afterSetup bool) {
+func (c *members) see(e *history.Event, afterSetup bool) {
 	node := c.byName[e.Node]
 	if node == nil {
 		node = &member{name: e.Node, interest: bystander}
@@ -71,13 +71,13 @@ func (c *cast) see(e *history.Event, afterSetup bool) {
 	case e.Kind == history.PodPlaced:
 		pod := &member{name: e.Pod, interest: bystander, note: ordinaryPod}
 		if e.Workload == history.HandlerWorkload {
-			pod.interest, pod.note = furniture, handlerPod
+			pod.interest, pod.note = background, handlerPod
 		} else if e.Name == "DaemonSet" {
-			pod.interest, pod.note = furniture, "DaemonSet pod"
+			pod.interest, pod.note = background, "DaemonSet pod"
 		}
 		c.pods[e.Pod], node.pods = pod, append(node.pods, pod)
 	}
-	if level := interestOf(e); afterSetup && level > furniture {
+	if level := interestOf(e); afterSetup && level > background {
 		node.raise(level, e.At)
 		if pod := c.pods[e.Pod]; pod != nil {
 			pod.raise(level, e.At)
@@ -99,7 +99,7 @@ func interestOf(e *history.Event) interest {
 	case history.NodeJoined, history.PodPlaced:
 		return joinedLate
 	}
-	return furniture
+	return background
 }
 
 func (m *member) raise(level interest, at time.Duration) {

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
+	"strings"
 
 	"github.com/drainlab/drainlab/harness/history"
+	"github.com/drainlab/drainlab/internal/plumbing/words"
 )
 
 // The actors that a timeline has beyond a history's.
@@ -72,14 +74,12 @@ var looks = map[history.Kind]look{
 	history.Webhook:        {label: "Webhook sent", by: history.Handler, folds: true},
 }
 
+// noticeLabels holds the kinds whose title would not do.
 var noticeLabels = map[string]string{
-	history.SpotInterruption:        "Spot notice",
-	history.RebalanceRecommendation: "Rebalance notice",
-	history.ScheduledMaintenance:    "Maintenance notice",
-	history.Termination:             "Termination notice",
-	history.Launch:                  "Launch notice",
-	history.TestNotification:        "Test notification",
-	history.RawMessage:              "Raw message",
+	history.Termination:      "Termination notice",
+	history.Launch:           "Launch notice",
+	history.TestNotification: "Test notification",
+	history.RawMessage:       "Raw message",
 }
 
 // lookOf fits the kind's look to the event. The label is empty for an event that gets no mark.
@@ -90,7 +90,10 @@ func lookOf(e *history.Event) look {
 	case history.StepBegan:
 		l.label = fmt.Sprintf("Step %s: %s", e.Value, e.Name)
 	case history.Notice:
-		l.label = cmp.Or(noticeLabels[e.Name], "State notice: "+e.Value)
+		title := strings.TrimSuffix(history.KindOfNotice(e.Name).Title, " notice") + " notice"
+		if l.label = cmp.Or(noticeLabels[e.Name], words.Capital(title)); e.Name == history.StateChange {
+			l.label = "State notice: " + e.Value
+		}
 		if e.Attrs["hook"] != "" {
 			l.label += ", hook waits"
 		}

@@ -45,7 +45,7 @@ func (b *board) chooseLog(events []history.Event, r run, focus moment, most int)
 		switch {
 		case cited[identity{e.At, e.Text}]:
 			citedLines = append(citedLines, e)
-		case r.Mode != string(scenario.IMDS), b.nodes[e.Node] != nil && b.cast.byName[e.Node].interest == blamed:
+		case r.Mode != string(scenario.IMDS), b.nodes[e.Node] != nil && b.members.byName[e.Node].interest == blamed:
 			near = append(near, e)
 		case b.nodes[e.Node] != nil:
 			far = append(far, e)

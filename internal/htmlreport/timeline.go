@@ -27,7 +27,7 @@ type board struct {
 	// Events before from only set the state in which lanes begin.
 	from, slice moment
 
-	cast      *cast
+	members   *members
 	scenario  *group
 	nodes     map[string]*group
 	pods      map[string]*lane
@@ -71,7 +71,7 @@ func condense(events []history.Event, r run, most limits) timeline {
 		t.Focus = b.at(findings[0].At)
 	}
 	b.slice = (t.To - t.From) / moment(most.ticks)
-	b.cast = survey(events, findings, b.zero+time.Duration(b.from))
+	b.members = survey(events, findings, b.zero+time.Duration(b.from))
 
 	groups, leftOut := b.addLanes(most)
 	for i := range events {
@@ -109,9 +109,9 @@ func openingOf(events []history.Event, r run) time.Duration {
 
 func (b *board) at(sinceBegan time.Duration) moment { return moment(sinceBegan - b.zero) }
 
-// addLanes gives lanes to the most telling nodes and pods, and says which have none.
+// addLanes gives lanes to the most relevant nodes and pods, and says which have none.
 func (b *board) addLanes(most limits) (groups []*group, leftOut []string) {
-	nodes, morePods := b.cast.nodes, 0
+	nodes, morePods := b.members.nodes, 0
 	for _, node := range nodes[:min(len(nodes), most.nodes)] {
 		g := newGroup(&lane{Kind: "node", Name: node.name, Note: cmp.Or(node.note, "node")})
 		rank(node.pods)
@@ -183,13 +183,13 @@ func (b *board) draw(e *history.Event) {
 			}
 			g.calls.tick(tick{At: at, By: history.Handler, Harm: failed, Idle: e.Kind == history.Poll}, name, b.slice)
 		}
-	case b.cast.pods[e.Pod] != nil && isAboutPod(e.Kind):
+	case b.members.pods[e.Pod] != nil && isAboutPod(e.Kind):
 		if l := b.pods[e.Pod]; l != nil {
 			b.followPod(l, e)
 			b.mark(l, e, lookOf(e))
 		}
 	case e.Notice != "" && e.Name == history.StateChange && len(g.main.Marks) > 0 && g.main.Marks[0].event.Notice != e.Notice:
-		// Unless it began the lane's story, a change of state only follows from what the lane already shows.
+		// Unless it is the lane's first event, a change of state only follows from what the lane already shows.
 		if look := lookOf(e); look.label != "" {
 			g.main.tick(tick{At: at, By: look.by}, look.label, b.slice)
 		}

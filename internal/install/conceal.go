@@ -10,6 +10,7 @@ import (
 	"text/template/parse"
 
 	"github.com/drainlab/drainlab/harness/scenario"
+	"github.com/drainlab/drainlab/internal/plumbing/words"
 )
 
 // concealed takes the place of text that may be secret. Only text that is known to be harmless is kept,
@@ -32,14 +33,8 @@ var unknown = unresolved("value")
 
 func isUnresolved(text string) bool { return placeholder.MatchString(text) }
 
-var notInName = regexp.MustCompile(`[^a-z0-9]+`)
-
 // Fill makes a name of each placeholder in the text. Equal placeholders get equal names.
-func Fill(text string) string {
-	return placeholder.ReplaceAllStringFunc(text, func(match string) string {
-		return strings.Trim(notInName.ReplaceAllString(strings.ToLower(match), "-"), "-")
-	})
-}
+func Fill(text string) string { return placeholder.ReplaceAllStringFunc(text, words.Slug) }
 
 func withoutAddresses(text string) string { return address.ReplaceAllString(text, concealed) }
 

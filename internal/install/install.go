@@ -43,7 +43,7 @@ type Install struct {
 
 // Setting is a top-level Helm value, or the variable or flag that stands for one in a manifest.
 type Setting struct {
-	// Name is spelt as in the file.
+	// Name is written as in the file.
 	Name  string
 	Value any
 	At    Place

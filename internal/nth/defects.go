@@ -84,7 +84,7 @@ var Defects = []Defect{
 		causes: []string{NotTainted, NotUncordoned, LabelLeft}, shows: markingFailed},
 	{ID: "one-health-event-drains-every-instance", Why: "The instances share one event id, so all but the first are dropped as duplicates.",
 		causes: append([]string{DeletedEarly}, unhandled...), shows: func(s symptom) bool {
-			// The first instance that the event names is owed everything.
+			// The first instance that the event names is handled in full.
 			return s.queue && s.notice.Name == history.ScheduledMaintenance && s.own().Of(history.Notice).First().Node != s.Node
 		}},
 	{ID: "outage-is-no-missing-node", Why: "Any error in looking the node up counts as its absence, so the message is deleted and its hook completed.",

@@ -40,7 +40,7 @@ const (
 // Via is the route from Auto Scaling to a queue, which decides a message's shape.
 type Via string
 
-// The routes, spelt as in a scenario.
+// The routes, written as in a scenario.
 const (
 	ViaEventBridge Via = "eventBridge"
 	ViaDirect      Via = "direct"

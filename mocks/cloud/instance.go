@@ -24,7 +24,7 @@ const GroupTag = "aws:autoscaling:groupName"
 // Naming says what an instance's node is called.
 type Naming string
 
-// The namings, spelt as in a scenario.
+// The namings, written as in a scenario.
 const (
 	ByPrivateDNS Naming = "privateDns"
 	ByShortDNS   Naming = "short"
@@ -35,7 +35,7 @@ const (
 // TokenMode says which versions of IMDS an instance has.
 type TokenMode string
 
-// The token modes, spelt as in a scenario.
+// The token modes, written as in a scenario.
 const (
 	TokensOptional    TokenMode = "optional"
 	TokensRequired    TokenMode = "required"

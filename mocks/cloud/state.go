@@ -38,7 +38,7 @@ type machine struct {
 	downtime  time.Duration
 	// limit ends a graceful shutdown.
 	limit *time.Timer
-	// pending holds timers that are void once the instance is stopped or terminated.
+	// pending holds timers that are cancelled once the instance is stopped or terminated.
 	pending []*time.Timer
 }
 

@@ -15,10 +15,10 @@ import (
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/util/cert"
 	"sigs.k8s.io/kind/pkg/cluster/nodes"
 
 	"github.com/drainlab/drainlab/internal/cluster"
+	"github.com/drainlab/drainlab/internal/plumbing/selfsign"
 )
 
 // The scripts that print an address at which a container may reach this machine.
@@ -91,11 +91,7 @@ func (c *callbacks) openAt(ctx context.Context, node nodes.Node, listen, script 
 	if _, err := shell(ctx, node, nil, `curl --silent --show-error --fail --max-time 10 "$1"`, url); err != nil {
 		return errors.Join(err, plain.Close())
 	}
-	certificate, key, err := cert.GenerateSelfSignedCertKey(dial, nil, nil)
-	if err != nil {
-		return err
-	}
-	pair, err := tls.X509KeyPair(certificate, key)
+	pair, certificate, err := selfsign.Certificate(dial)
 	if err != nil {
 		return err
 	}

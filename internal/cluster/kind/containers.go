@@ -52,7 +52,7 @@ type containers struct {
 	creating sync.Mutex
 
 	mu sync.Mutex
-	// live holds, by cluster name, the way to cancel the janitor's order.
+	// live holds, by cluster name, the way to cancel the janitor's clean-up.
 	live map[string]func()
 }
 

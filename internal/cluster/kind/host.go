@@ -65,7 +65,7 @@ func (p *provider) prepareHost(ctx context.Context, h *host) (err error) {
 	return err
 }
 
-// agent is the line to a host's agent, which lives from a machine's boot to its halt.
+// agent is the connection to a host's agent, which lives from a machine's boot to its halt.
 type agent struct {
 	client *rpc.Client
 	// ended closes when the agent has exited, and err says how.
@@ -94,7 +94,7 @@ func (h *host) startAgent() (*agent, error) {
 	return a, nil
 }
 
-// call runs one of the methods that package orders names. Reply may be nil.
+// call runs one of the methods that package protocol names. Reply may be nil.
 func (a *agent) call(ctx context.Context, method string, args, reply any) error {
 	call := a.client.Go(method, args, reply, nil)
 	select {

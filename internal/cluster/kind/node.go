@@ -2,9 +2,7 @@ package kind
 
 import (
 	"encoding/json"
-	"maps"
 	"net/http"
-	"runtime"
 	"slices"
 
 	admissionv1 "k8s.io/api/admission/v1"
@@ -21,25 +19,13 @@ const kubeletUser = "system:node:"
 
 // nodeObject is the Node that a kubelet on the real instance would register.
 func nodeObject(node cluster.Node, podCIDR string) *corev1.Node {
-	labels := map[string]string{
-		corev1.LabelHostname:   node.Name,
-		corev1.LabelOSStable:   "linux",
-		corev1.LabelArchStable: runtime.GOARCH,
-	}
-	maps.Copy(labels, node.Labels)
-	return &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: node.Name, Labels: labels},
-		Spec:       corev1.NodeSpec{ProviderID: node.ProviderID, Taints: node.Taints, PodCIDR: podCIDR},
-		Status: corev1.NodeStatus{
-			Capacity:    node.Capacity,
-			Allocatable: node.Capacity,
-			// A kubelet hurries to report Ready only if it finds the condition there.
-			Conditions: []corev1.NodeCondition{{
-				Type: corev1.NodeReady, Status: corev1.ConditionFalse, Reason: "KubeletNotReady",
-				LastHeartbeatTime: metav1.Now(), LastTransitionTime: metav1.Now(),
-			}},
-		},
-	}
+	object := node.Object()
+	object.Spec.PodCIDR = podCIDR
+	// A kubelet hurries to report Ready only if it finds the condition there.
+	object.Status.Conditions = []corev1.NodeCondition{{
+		Type: corev1.NodeReady, Status: corev1.ConditionFalse, Reason: "KubeletNotReady", LastHeartbeatTime: metav1.Now(), LastTransitionTime: metav1.Now(),
+	}}
+	return object
 }
 
 // pinWebhook sends kubelets' status reports through pinNode.

@@ -10,7 +10,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -18,6 +17,8 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
+
+	"github.com/drainlab/drainlab/internal/cluster"
 )
 
 const (
@@ -88,7 +89,7 @@ func (s *sweeper) list(ctx context.Context) (inventory, error) {
 		group.Go(func() error {
 			list, err := s.objects.Resource(resource).List(ctx, metav1.ListOptions{})
 			if err != nil {
-				return ignoreGone(err)
+				return cluster.IgnoreGone(err)
 			}
 			mu.Lock()
 			defer mu.Unlock()
@@ -164,7 +165,7 @@ func (s *sweeper) removeAll(ctx context.Context, objects []object) error {
 			continue
 		}
 		group.Go(func() error {
-			if err := ignoreGone(s.remove(ctx, o, emptied)); err != nil {
+			if err := cluster.IgnoreGone(s.remove(ctx, o, emptied)); err != nil {
 				return fmt.Errorf("remove %s: %w", o, err)
 			}
 			return nil
@@ -191,13 +192,5 @@ func (s *sweeper) remove(ctx context.Context, o object, emptied bool) error {
 	}
 	namespace.Spec = corev1.NamespaceSpec{}
 	_, err = s.client.CoreV1().Namespaces().Finalize(ctx, namespace, metav1.UpdateOptions{})
-	return err
-}
-
-// ignoreGone passes over what a controller got to first. The next round sees whether it is really gone.
-func ignoreGone(err error) error {
-	if apierrors.IsNotFound(err) || apierrors.IsConflict(err) {
-		return nil
-	}
 	return err
 }

@@ -6,15 +6,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"sync"
 	"testing"
 	"time"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
-	"github.com/google/go-containerregistry/pkg/v1/empty"
-	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,6 +22,7 @@ import (
 	"github.com/drainlab/drainlab/internal/cluster"
 	"github.com/drainlab/drainlab/internal/nth/render"
 	"github.com/drainlab/drainlab/internal/plumbing/gobuild"
+	"github.com/drainlab/drainlab/internal/plumbing/ociimage"
 	"github.com/drainlab/drainlab/internal/plumbing/proc"
 	"github.com/drainlab/drainlab/internal/testbin"
 )
@@ -65,13 +63,7 @@ func handlerImage(t testing.TB) v1.Image {
 	must(t, err)
 	program, err := os.ReadFile(path)
 	must(t, err)
-	layer, err := programLayer("/handler", program)
-	must(t, err)
-	image, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{
-		OS: "linux", Architecture: runtime.GOARCH, RootFS: v1.RootFS{Type: "layers"}, Config: v1.Config{Entrypoint: []string{"/handler"}},
-	})
-	must(t, err)
-	image, err = mutate.AppendLayers(image, layer)
+	image, err := ociimage.Of(program, v1.Config{Entrypoint: []string{"/handler"}})
 	must(t, err)
 	return image
 }

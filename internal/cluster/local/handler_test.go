@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/drainlab/drainlab/internal/cluster"
+	"github.com/drainlab/drainlab/internal/nth/build"
 )
 
 // handlerPod runs the stand-in, which never uses the addresses that the guard asks for.
@@ -28,7 +29,13 @@ func handlerPod(node, act string, env ...corev1.EnvVar) *corev1.Pod {
 		{Name: "AWS_ENDPOINT", Value: "http://127.0.0.1:1"},
 		{Name: "KUBERNETES_SERVICE_HOST", Value: "127.0.0.1"},
 	}, env...)
-	return pod
+	pod.Spec.AutomountServiceAccountToken = new(false)
+	return mount(pod, build.ServiceAccountDir, corev1.VolumeSource{Projected: &corev1.ProjectedVolumeSource{Sources: []corev1.VolumeProjection{
+		{ServiceAccountToken: &corev1.ServiceAccountTokenProjection{Path: "token"}},
+		{ConfigMap: &corev1.ConfigMapProjection{
+			LocalObjectReference: corev1.LocalObjectReference{Name: "kube-root-ca.crt"}, Items: []corev1.KeyToPath{{Key: "ca.crt", Path: "ca.crt"}},
+		}},
+	}}})
 }
 
 func mount(pod *corev1.Pod, at string, source corev1.VolumeSource) *corev1.Pod {
@@ -72,7 +79,7 @@ func (r *rig) testSurroundings(t *testing.T) {
 		corev1.EnvVar{Name: "SECRET", ValueFrom: &corev1.EnvVarSource{SecretKeyRef: &corev1.SecretKeySelector{LocalObjectReference: ref, Key: "url"}}},
 		corev1.EnvVar{Name: "WEBHOOK_TEMPLATE_FILE", Value: "/config/body"},
 		corev1.EnvVar{Name: "HOME", Value: "/elsewhere"},
-	), "/config/", corev1.VolumeSource{ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: ref}}))
+	), "/config/", corev1.VolumeSource{ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: ref, Items: []corev1.KeyToPath{{Key: "body", Path: "body"}}}}))
 	r.await(t, pod, "waits for its secret", waitingFor("CreateContainerConfigError"))
 	meta, core := metav1.ObjectMeta{Name: ref.Name}, r.client.CoreV1()
 	must(core.Secrets(pod.Namespace).Create(t.Context(), &corev1.Secret{ObjectMeta: meta, StringData: map[string]string{"url": "$(NODE)"}}, metav1.CreateOptions{}))
@@ -87,8 +94,8 @@ func (r *rig) testSurroundings(t *testing.T) {
 	if got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
-	if template, namespace := r.told(t, pod, "template"), r.told(t, pod, "namespace"); template != "hello" || namespace != "default" {
-		t.Errorf("the template is %q and the namespace %q", template, namespace)
+	if template := r.told(t, pod, "template"); template != "hello" {
+		t.Errorf("the template is %q", template)
 	}
 	if mode := must(os.Stat(home)).Mode().Perm(); mode != 0o700 {
 		t.Errorf("its folder has mode %v", mode)

@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"sync"
 
+	"golang.org/x/sync/semaphore"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
@@ -28,16 +29,16 @@ type Config struct {
 
 // New returns a provider that starts a new cluster for every run.
 func New(config Config) cluster.Provider {
-	return &provider{config: config, starting: make(chan struct{}, runtime.GOMAXPROCS(0)), large: make(chan struct{}, 1)}
+	return &provider{config: config, starting: semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0))), large: semaphore.NewWeighted(1)}
 }
 
 type provider struct {
 	config Config
 	// starting holds a token for each control plane that is starting. A start keeps a core busy, so more
 	// at once would only starve the runs under way.
-	starting chan struct{}
+	starting *semaphore.Weighted
 	// large holds a token while a run with more than manyHandlers is open.
-	large chan struct{}
+	large *semaphore.Weighted
 }
 
 func (*provider) Name() string { return "local" }
@@ -52,31 +53,20 @@ func (p *provider) Open(ctx context.Context, needs cluster.Needs) (cluster.Clust
 	}
 	c := &localCluster{failed: make(chan error, 1), closing: make(chan struct{}), release: func() {}}
 	if needs.Handlers > manyHandlers {
-		release, err := take(ctx, p.large)
-		if err != nil {
+		if err := p.large.Acquire(ctx, 1); err != nil {
 			return nil, err
 		}
-		c.release = release
+		c.release = func() { p.large.Release(1) }
 	}
-	started, err := take(ctx, p.starting)
+	err := p.starting.Acquire(ctx, 1)
 	if err == nil {
-		defer started()
+		defer p.starting.Release(1)
 		err = c.start(ctx, p.config, needs)
 	}
 	if err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
 	return c, nil
-}
-
-// take waits for room among the tokens.
-func take(ctx context.Context, tokens chan struct{}) (release func(), err error) {
-	select {
-	case tokens <- struct{}{}:
-		return func() { <-tokens }, nil
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	}
 }
 
 type localCluster struct {

@@ -32,7 +32,7 @@ func standIn(act string) {
 	fmt.Printf("env=%q\n", slices.Sorted(slices.Values(os.Environ())))
 	const account = "var/run/secrets/kubernetes.io/serviceaccount/"
 	for name, path := range map[string]string{
-		"token": account + "token", "ca": account + "ca.crt", "namespace": account + "namespace",
+		"token": account + "token", "ca": account + "ca.crt",
 		"uptime": os.Getenv("UPTIME_FROM_FILE"), "template": os.Getenv("WEBHOOK_TEMPLATE_FILE"),
 	} {
 		if text, err := os.ReadFile(path); err == nil {

@@ -6,13 +6,13 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/drainlab/drainlab/internal/fault"
+	"github.com/drainlab/drainlab/internal/plumbing/clock"
 )
 
 var errInjected = errors.New("a fault in the scenario")
@@ -28,11 +28,7 @@ func (p *Proxy) injectFault(request *http.Request, c call) (*http.Response, runt
 	var refusal *apierrors.StatusError
 	switch rule.Effect {
 	case fault.Delay:
-		select {
-		case <-time.After(rule.Delay):
-		case <-request.Context().Done():
-		}
-		return nil, nil, request.Context().Err()
+		return nil, nil, clock.Sleep(request.Context(), rule.Delay)
 	case fault.Reset:
 		return nil, nil, errInjected
 	case fault.Throttle:

@@ -81,10 +81,7 @@ func (o *Observer) nodeJoined(node *corev1.Node) *nodeState {
 }
 
 func (o *Observer) recordReadiness(node *nodeState, ready bool) {
-	kind := history.NodeNotReady
-	if ready {
-		kind = history.NodeReady
-	}
+	kind := map[bool]history.Kind{true: history.NodeReady, false: history.NodeNotReady}[ready]
 	o.recorder.Record(history.Event{Kind: kind, Node: node.short})
 }
 

@@ -3,13 +3,12 @@ package observe
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/klog/v2"
+	"k8s.io/utils/ptr"
 
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/internal/cluster"
@@ -155,22 +154,11 @@ func (o *Observer) removal(state *podState) history.Event {
 		if w := o.writes[nodeKey(pod.Spec.NodeName)]; w != nil {
 			o.await(func() bool { return o.writes[w.key] != w })
 		}
-		if taint := intolerable(pod, state.node.latest); taint != "" {
-			event.Name, event.By = history.RouteTaint, cmp.Or(state.node.taintedBy[taint], history.Kubernetes)
+		if taints := cluster.Untolerated(&pod.Spec, state.node.latest.Spec.Taints, corev1.TaintEffectNoExecute); len(taints) > 0 {
+			event.Name, event.By = history.RouteTaint, cmp.Or(state.node.taintedBy[taints[0].Key], history.Kubernetes)
 		}
 	}
 	return event
-}
-
-// intolerable returns the key of a NoExecute taint that drives the pod off the node, or "".
-func intolerable(pod *corev1.Pod, node *corev1.Node) string {
-	for _, taint := range node.Spec.Taints {
-		tolerates := func(t corev1.Toleration) bool { return t.ToleratesTaint(klog.Background(), &taint, false) }
-		if taint.Effect == corev1.TaintEffectNoExecute && !slices.ContainsFunc(pod.Spec.Tolerations, tolerates) {
-			return taint.Key
-		}
-	}
-	return ""
 }
 
 func disruptionReason(pod *corev1.Pod) string {
@@ -180,9 +168,4 @@ func disruptionReason(pod *corev1.Pod) string {
 	return ""
 }
 
-func seconds(n *int64) time.Duration {
-	if n == nil {
-		return 0
-	}
-	return time.Duration(*n) * time.Second
-}
+func seconds(n *int64) time.Duration { return time.Duration(ptr.Deref(n, 0)) * time.Second }

@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	resourcehelper "k8s.io/component-helpers/resource"
-	"k8s.io/klog/v2"
 
 	"github.com/drainlab/drainlab/harness/scenario"
 	"github.com/drainlab/drainlab/internal/cluster"
@@ -61,12 +60,8 @@ func Spread(s *scenario.Scenario, w scenario.Workload, spec *corev1.PodSpec, nod
 
 // accepts counts a PreferNoSchedule taint as a refusal: when to give way is the scheduler's to say.
 func accepts(node *corev1.Node, spec *corev1.PodSpec) bool {
-	for _, taint := range node.Spec.Taints {
-		if !slices.ContainsFunc(spec.Tolerations, func(t corev1.Toleration) bool { return t.ToleratesTaint(klog.Background(), &taint, false) }) {
-			return false
-		}
-	}
-	return !node.Spec.Unschedulable && labels.SelectorFromSet(spec.NodeSelector).Matches(labels.Set(node.Labels))
+	refusals := cluster.Untolerated(spec, node.Spec.Taints, corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute)
+	return len(refusals) == 0 && !node.Spec.Unschedulable && labels.SelectorFromSet(spec.NodeSelector).Matches(labels.Set(node.Labels))
 }
 
 // roomFor is how many such pods fit on the node beside those that it hosts.

@@ -100,11 +100,10 @@ var Types = func() []Type {
 
 // Find looks a type up by its name.
 func Find(name string) (Type, bool) {
-	i := slices.IndexFunc(Types, func(t Type) bool { return t.Name == name })
-	if i < 0 {
-		return Type{}, false
+	if i := slices.IndexFunc(Types, func(t Type) bool { return t.Name == name }); i >= 0 {
+		return Types[i], true
 	}
-	return Types[i], true
+	return Type{}, false
 }
 
 // Names lists the types' names.

@@ -11,15 +11,12 @@ import (
 )
 
 // Write makes a NodePool that never consolidates, and its class. Its nodes have the required labels too.
-func Write(name string, required, labels, tags map[string]string, taints []scenario.Taint) []scenario.Object {
+func Write(name string, required, labels, tags map[string]string, taints []corev1.Taint) []scenario.Object {
 	spec := Spec{Disruption: &Disruption{ConsolidateAfter: "Never"}, Template: Template{Metadata: Metadata{Labels: labels}}}
 	node := &spec.Template.Spec
-	node.Class = ClassRef{"karpenter.k8s.aws", "EC2NodeClass", name}
+	node.Class, node.Taints = ClassRef{"karpenter.k8s.aws", "EC2NodeClass", name}, taints
 	for _, key := range slices.Sorted(maps.Keys(required)) {
 		node.Requirements = append(node.Requirements, Requirement{Key: key, Operator: "In", Values: []string{required[key]}})
-	}
-	for _, t := range taints {
-		node.Taints = append(node.Taints, corev1.Taint{Key: t.Key, Value: t.Value, Effect: corev1.TaintEffect(t.Effect)})
 	}
 	object := func(kind string, spec any) (o scenario.Object) {
 		// Plain data always makes the round trip.

@@ -123,17 +123,17 @@ function drawFinding(card, at, scale, visibleWidth) {
   return row;
 }
 
-// The first finding goes above the lanes and the rest below, so that none pushes the story out of sight.
+// The first finding goes above the lanes and the rest below, so that none pushes them out of sight.
 function drawGroup(lanes, cards, scale, visibleWidth) {
-  const story = element('div', 'story', ...lanes.map(lane => drawLane(lane, scale)));
-  const group = element('div', 'group', story);
+  const tracks = element('div', 'tracks', ...lanes.map(lane => drawLane(lane, scale)));
+  const group = element('div', 'group', tracks);
   const pins = lanes.flatMap(lane => lane.pins ?? []).sort((a, b) => a.finding - b.finding);
   pins.forEach(({at, finding}, i) => {
     const line = place(element('span', 'moment'), scale.x(at));
     line.dataset.verdict = cards[finding].dataset.verdict;
     group.dataset.verdict ??= line.dataset.verdict;
-    story.append(line);
-    group.insertBefore(drawFinding(cards[finding], at, scale, visibleWidth), i === 0 ? story : null);
+    tracks.append(line);
+    group.insertBefore(drawFinding(cards[finding], at, scale, visibleWidth), i === 0 ? tracks : null);
   });
   return group;
 }

@@ -1,12 +1,9 @@
 package build
 
 import (
-	"archive/tar"
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -21,10 +18,10 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
-	"github.com/google/go-containerregistry/pkg/v1/tarball"
 
 	"github.com/drainlab/drainlab/internal/nth"
 	"github.com/drainlab/drainlab/internal/plumbing/gobuild"
+	"github.com/drainlab/drainlab/internal/plumbing/ociimage"
 )
 
 // nodePlatform is what kind's nodes run on this machine.
@@ -43,41 +40,12 @@ func (b *Build) Image(ctx context.Context) (v1.Image, error) {
 		if err := b.code.compile(ctx, nodePlatform.OS, program); err != nil {
 			return nil, err
 		}
-		return imageOf(program)
+		data, err := os.ReadFile(program)
+		if err != nil {
+			return nil, err
+		}
+		return ociimage.Of(data, v1.Config{Entrypoint: []string{"/" + nth.Program}, User: "1000", WorkingDir: "/"})
 	})
-}
-
-func imageOf(program string) (v1.Image, error) {
-	data, err := os.ReadFile(program)
-	if err != nil {
-		return nil, err
-	}
-	var files bytes.Buffer
-	archive := tar.NewWriter(&files)
-	if err := archive.WriteHeader(&tar.Header{Name: nth.Program, Mode: 0o755, Size: int64(len(data))}); err != nil {
-		return nil, err
-	}
-	if _, err := archive.Write(data); err != nil {
-		return nil, err
-	}
-	if err := archive.Close(); err != nil {
-		return nil, err
-	}
-	open := func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(files.Bytes())), nil }
-	layer, err := tarball.LayerFromOpener(open, tarball.WithCompressedCaching)
-	if err != nil {
-		return nil, err
-	}
-	base, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{
-		OS:           nodePlatform.OS,
-		Architecture: nodePlatform.Architecture,
-		RootFS:       v1.RootFS{Type: "layers"},
-		Config:       v1.Config{Entrypoint: []string{"/" + nth.Program}, User: "1000", WorkingDir: "/"},
-	})
-	if err != nil {
-		return nil, err
-	}
-	return mutate.AppendLayers(base, layer)
 }
 
 // cachedImage keeps an image as an OCI layout, so that a later run compresses and fetches nothing.
@@ -120,7 +88,7 @@ func checkRunnable(image v1.Image) error {
 	return nil
 }
 
-// imageReference wants the registry and the tag spelt out, so that a mistyped folder is never looked up
+// imageReference wants the registry and the tag written out, so that a mistyped folder is never looked up
 // on Docker Hub.
 func imageReference(text string) (name.Reference, bool) {
 	reference, err := name.ParseReference(text, name.StrictValidation)

@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/kubernetes/third_party/forked/golang/expansion"
+	"k8s.io/utils/ptr"
 
 	"github.com/drainlab/drainlab/harness/scenario"
 	"github.com/drainlab/drainlab/internal/nth"
@@ -118,7 +119,7 @@ func (r *renderer) variables(given givenWorkload) *variables {
 		}
 		if ref := from.ConfigMapRef; ref != nil {
 			data, ok := r.configMaps[ref.Name]
-			if !ok && !isTrue(ref.Optional) {
+			if !ok && !ptr.Deref(ref.Optional, false) {
 				r.problem(given.document.path, "envFrom names ConfigMap %s: add it to handler.configMaps", ref.Name)
 			}
 			for key, value := range data {
@@ -150,7 +151,7 @@ func (r *renderer) valueFrom(from *corev1.EnvVarSource) (v variable, ok bool) {
 		if value, ok := r.configMaps[ref.Name][ref.Key]; ok {
 			return variable{value: value}, true
 		}
-		return variable{unknown: fmt.Sprintf("key %s of ConfigMap %s", ref.Key, ref.Name)}, !isTrue(ref.Optional)
+		return variable{unknown: fmt.Sprintf("key %s of ConfigMap %s", ref.Key, ref.Name)}, !ptr.Deref(ref.Optional, false)
 	}
 	return variable{unknown: "a resource or a file"}, true
 }
@@ -201,5 +202,3 @@ func (r *renderer) locateVariable(given givenWorkload, name string) string {
 	}
 	return r.blame("env")
 }
-
-func isTrue(b *bool) bool { return b != nil && *b }

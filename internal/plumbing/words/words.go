@@ -1,7 +1,11 @@
 // Package words holds wording that several packages share.
 package words
 
-import "fmt"
+import (
+	"fmt"
+	"regexp"
+	"strings"
+)
 
 // Count writes a number with its noun, as in "1 pod" or "3 pods".
 func Count(n int, noun string) string {
@@ -9,4 +13,16 @@ func Count(n int, noun string) string {
 		return "1 " + noun
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// Capital gives ASCII text a capital first letter.
+func Capital(text string) string {
+	return strings.ToUpper(text[:min(1, len(text))]) + text[min(1, len(text)):]
+}
+
+var notInSlug = regexp.MustCompile(`[^a-z0-9]+`)
+
+// Slug makes a name of lower-case letters, digits and dashes.
+func Slug(text string) string {
+	return strings.Trim(notInSlug.ReplaceAllString(strings.ToLower(text), "-"), "-")
 }

@@ -1,4 +1,4 @@
-// Package wire holds what the mocks' HTTP faces share: recording, faults, and AWS's query protocol.
+// Package wire holds what the mocks' HTTP APIs share: recording, faults, and AWS's query protocol.
 package wire
 
 import (
@@ -10,6 +10,7 @@ import (
 
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/internal/fault"
+	"github.com/drainlab/drainlab/internal/plumbing/clock"
 )
 
 // Middleware takes every request: it records it and lets the faults at it.
@@ -18,7 +19,7 @@ type Middleware struct {
 	Faults   *fault.Set
 }
 
-// Call is a request that a face has understood.
+// Call is a request that an API has understood.
 type Call struct {
 	// Name is one of history.Calls.
 	Name            string
@@ -86,9 +87,7 @@ func (d Middleware) try(client context.Context, call Call) Reply {
 	switch {
 	case !hit:
 	case rule.Effect == fault.Delay:
-		select {
-		case <-time.After(rule.Delay):
-		case <-client.Done():
+		if clock.Sleep(client, rule.Delay) != nil {
 			return Reply{}
 		}
 	case rule.Effect == fault.Reset:

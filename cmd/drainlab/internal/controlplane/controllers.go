@@ -4,7 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
+	"maps"
+	"slices"
 	"strings"
 
 	"k8s.io/client-go/informers"
@@ -106,14 +107,7 @@ func startInformers(ctx context.Context, factory informers.SharedInformerFactory
 	factory.Start(ctx.Done())
 	now := make(chan struct{})
 	close(now)
-	return until(ctx, func() bool { return allTrue(factory.WaitForCacheSync(now)) })
-}
-
-func allTrue(synced map[reflect.Type]bool) bool {
-	for _, ok := range synced {
-		if !ok {
-			return false
-		}
-	}
-	return true
+	return until(ctx, func() bool {
+		return !slices.Contains(slices.Collect(maps.Values(factory.WaitForCacheSync(now))), false)
+	})
 }

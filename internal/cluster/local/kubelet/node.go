@@ -3,8 +3,6 @@ package kubelet
 import (
 	"context"
 	"crypto/rand"
-	"maps"
-	"runtime"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -27,15 +25,7 @@ const (
 
 // register creates the Node. After a reboot the Node is there, and keeps its labels and taints.
 func (m *machine) register(ctx context.Context) (*corev1.Node, error) {
-	node := &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: m.node.Name, Labels: map[string]string{
-			corev1.LabelHostname:   m.node.Name,
-			corev1.LabelOSStable:   "linux",
-			corev1.LabelArchStable: runtime.GOARCH,
-		}},
-		Spec: corev1.NodeSpec{ProviderID: m.node.ProviderID, Taints: m.node.Taints},
-	}
-	maps.Copy(node.Labels, m.node.Labels)
+	node := m.node.Object()
 	node.Labels["beta.kubernetes.io/os"] = node.Labels[corev1.LabelOSStable]
 	node.Labels["beta.kubernetes.io/arch"] = node.Labels[corev1.LabelArchStable]
 	m.fillStatus(node, true)

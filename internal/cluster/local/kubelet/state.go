@@ -2,10 +2,10 @@ package kubelet
 
 import (
 	"crypto/rand"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
 	"github.com/drainlab/drainlab/internal/cluster/local/sandbox"
 )
@@ -138,23 +138,16 @@ func setCondition(status *corev1.PodStatus, kind corev1.PodConditionType, holds 
 	if holds {
 		next.Status = corev1.ConditionTrue
 	}
-	if old := condition(status, kind); old == nil {
+	if _, old := podutil.GetPodCondition(status, kind); old == nil {
 		status.Conditions = append(status.Conditions, next)
 	} else if old.Status != next.Status {
 		*old = next
 	}
 }
 
-func condition(status *corev1.PodStatus, kind corev1.PodConditionType) *corev1.PodCondition {
-	if i := slices.IndexFunc(status.Conditions, func(c corev1.PodCondition) bool { return c.Type == kind }); i >= 0 {
-		return &status.Conditions[i]
-	}
-	return nil
-}
-
 // markedUnready reports that the node controller has overruled the kubelet, as it does while it believes
 // the node to be down.
 func markedUnready(pod *corev1.Pod) bool {
-	containers, whole := condition(&pod.Status, corev1.ContainersReady), condition(&pod.Status, corev1.PodReady)
+	containers, whole := podutil.GetContainersReadyCondition(pod.Status), podutil.GetPodReadyCondition(pod.Status)
 	return containers != nil && whole != nil && containers.Status != whole.Status
 }

@@ -9,6 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/drainlab/drainlab/internal/plumbing/clock"
 )
 
 const writeRetry = 200 * time.Millisecond
@@ -32,10 +34,7 @@ func (k *Kubelets) write(ctx context.Context, object string, attempt func() erro
 			k.config.Fail(fmt.Errorf("the API server refuses the kubelet's write to %s: %w", object, err))
 			return
 		}
-		select {
-		case <-time.After(writeRetry):
-		case <-ctx.Done():
-		}
+		_ = clock.Sleep(ctx, writeRetry) // The loop ends with ctx.
 	}
 }
 

@@ -13,7 +13,6 @@ import (
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 
 	"github.com/drainlab/drainlab/internal/cluster"
 )
@@ -21,6 +20,7 @@ import (
 // files are a volume's contents by path. The empty path means that the volume is itself a file.
 type files map[string][]byte
 
+// mountVolumes supports only the kinds of volume that drainlab gives the handler's pod.
 func (b box) mountVolumes(ctx context.Context) error {
 	for _, mount := range b.container.VolumeMounts {
 		if err := b.mount(ctx, mount); err != nil {
@@ -63,11 +63,7 @@ func (b box) volume(ctx context.Context, v corev1.VolumeSource) (files, error) {
 	case v.HostPath != nil:
 		return nil, fmt.Errorf("the host path %q may not be mounted", v.HostPath.Path)
 	case v.ConfigMap != nil:
-		return b.configMapFiles(ctx, v.ConfigMap.Name, v.ConfigMap.Items, v.ConfigMap.Optional)
-	case v.Secret != nil:
-		return b.secretFiles(ctx, v.Secret.SecretName, v.Secret.Items, v.Secret.Optional)
-	case v.DownwardAPI != nil:
-		return b.fieldFiles(v.DownwardAPI.Items)
+		return b.configMapFiles(ctx, v.ConfigMap.Name, v.ConfigMap.Items)
 	case v.Projected != nil:
 		all := files{}
 		for _, source := range v.Projected.Sources {
@@ -87,24 +83,17 @@ func (b box) projection(ctx context.Context, p corev1.VolumeProjection) (files, 
 	case p.ServiceAccountToken != nil:
 		return b.tokenFile(ctx, p.ServiceAccountToken)
 	case p.ConfigMap != nil:
-		return b.configMapFiles(ctx, p.ConfigMap.Name, p.ConfigMap.Items, p.ConfigMap.Optional)
-	case p.Secret != nil:
-		return b.secretFiles(ctx, p.Secret.Name, p.Secret.Items, p.Secret.Optional)
-	case p.DownwardAPI != nil:
-		return b.fieldFiles(p.DownwardAPI.Items)
+		return b.configMapFiles(ctx, p.ConfigMap.Name, p.ConfigMap.Items)
 	}
 	return nil, errors.New("one of its sources is not supported")
 }
 
-// tokenFile never needs refreshing: the API server makes the usual volume's token good for a year.
+// tokenFile is never refreshed: the handler's pod asks for a token that outlasts any run.
 func (b box) tokenFile(ctx context.Context, source *corev1.ServiceAccountTokenProjection) (files, error) {
 	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{
 		ExpirationSeconds: source.ExpirationSeconds,
 		BoundObjectRef:    &authenticationv1.BoundObjectReference{APIVersion: "v1", Kind: "Pod", Name: b.pod.Name, UID: b.pod.UID},
 	}}
-	if source.Audience != "" {
-		request.Spec.Audiences = []string{source.Audience}
-	}
 	accounts := b.client.CoreV1().ServiceAccounts(b.pod.Namespace)
 	reply, err := accounts.CreateToken(ctx, b.pod.Spec.ServiceAccountName, request, metav1.CreateOptions{})
 	if err != nil {
@@ -113,54 +102,15 @@ func (b box) tokenFile(ctx context.Context, source *corev1.ServiceAccountTokenPr
 	return files{source.Path: []byte(reply.Status.Token)}, nil
 }
 
-func (b box) configMapFiles(ctx context.Context, name string, items []corev1.KeyToPath, optional *bool) (files, error) {
+// configMapFiles places the keys that items name.
+func (b box) configMapFiles(ctx context.Context, name string, items []corev1.KeyToPath) (files, error) {
 	configMap, err := b.client.CoreV1().ConfigMaps(b.pod.Namespace).Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
-		return nil, unlessOptional(err, optional)
-	}
-	data := files{}
-	maps.Copy(data, configMap.BinaryData)
-	for key, text := range configMap.Data {
-		data[key] = []byte(text)
-	}
-	return pick(data, items, optional)
-}
-
-func (b box) secretFiles(ctx context.Context, name string, items []corev1.KeyToPath, optional *bool) (files, error) {
-	data, err := b.secret(ctx, name, optional)
-	if err != nil {
-		return nil, err
-	}
-	return pick(data, items, optional)
-}
-
-// pick places the keys that items name, or with no items every key under its own name.
-func pick(data files, items []corev1.KeyToPath, optional *bool) (files, error) {
-	if len(items) == 0 {
-		return data, nil
+		return nil, notYet(err)
 	}
 	picked := files{}
 	for _, item := range items {
-		if content, ok := data[item.Key]; ok {
-			picked[item.Path] = content
-		} else if !ptr.Deref(optional, false) {
-			return nil, notYet(fmt.Errorf("there is no key %q", item.Key))
-		}
+		picked[item.Path] = []byte(configMap.Data[item.Key])
 	}
 	return picked, nil
-}
-
-func (b box) fieldFiles(items []corev1.DownwardAPIVolumeFile) (files, error) {
-	fields := files{}
-	for _, item := range items {
-		if item.FieldRef == nil {
-			return nil, errors.New("downwardAPI takes only fieldRef")
-		}
-		value, err := b.field(item.FieldRef)
-		if err != nil {
-			return nil, err
-		}
-		fields[item.Path] = []byte(value)
-	}
-	return fields, nil
 }

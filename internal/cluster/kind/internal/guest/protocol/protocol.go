@@ -2,7 +2,10 @@
 package protocol
 
 import (
+	"bytes"
+	"errors"
 	"io"
+	"net/http"
 	"time"
 )
 
@@ -37,4 +40,20 @@ type Nothing struct{}
 type Pipes struct {
 	io.Reader
 	io.WriteCloser
+}
+
+// Client ignores the proxy that kind passes on from the user's environment.
+var Client = &http.Client{Transport: &http.Transport{}}
+
+// Post returns once drainlab has taken the report.
+func Post(url string, body []byte) error {
+	response, err := Client.Post(url, "text/plain", bytes.NewReader(body))
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return errors.New(response.Status)
+	}
+	return nil
 }
