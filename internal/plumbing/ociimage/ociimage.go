@@ -5,13 +5,13 @@ import (
 	"archive/tar"
 	"bytes"
 	"errors"
+	"io"
 	"runtime"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/empty"
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
-	"github.com/google/go-containerregistry/pkg/v1/static"
-	"github.com/google/go-containerregistry/pkg/v1/types"
+	"github.com/google/go-containerregistry/pkg/v1/tarball"
 )
 
 // Of returns a Linux image for this machine's architecture that holds only the program, at the config's entrypoint.
@@ -24,5 +24,10 @@ func Of(program []byte, config v1.Config) (v1.Image, error) {
 	if err := errors.Join(err, writeErr, w.Close(), configErr); err != nil {
 		return nil, err
 	}
-	return mutate.AppendLayers(base, static.NewLayer(archive.Bytes(), types.DockerUncompressedLayer))
+	open := func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(archive.Bytes())), nil }
+	layer, err := tarball.LayerFromOpener(open, tarball.WithCompressedCaching)
+	if err != nil {
+		return nil, err
+	}
+	return mutate.AppendLayers(base, layer)
 }
