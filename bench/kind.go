@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 	"time"
@@ -29,30 +28,22 @@ func onKind(measure func(args ...string) (figure, error), args ...string) (figur
 	return measure(slices.Concat(args, []string{"--cluster", "kind"})...)
 }
 
-func (b *bench) spotOnKind() (figure, error) {
-	f, err := onKind(b.runs, spotRun...)
-	return figure{f.took, seconds(f.took) + " on a fresh kind cluster"}, err
-}
-
-// sample picks evenly among core's scenarios that run in both modes. It also counts all of core's runs.
-func sample() (names []string, coreRuns int, err error) {
+// sample picks evenly among core's scenarios that run in both modes.
+func sample() (names []string, err error) {
 	core, err := scenarios.Select(scenarios.Selection{})
 	if err != nil {
-		return nil, 0, err
-	}
-	for _, s := range core {
-		coreRuns += len(s.Handler.Mode)
+		return nil, err
 	}
 	core = slices.DeleteFunc(core, func(s *scenario.Scenario) bool { return !slices.Equal(s.Handler.Mode, bothModes) })
 	wanted := sampleRuns / len(bothModes)
 	for i := range wanted {
 		names = append(names, core[i*len(core)/wanted].Name)
 	}
-	return names, coreRuns, nil
+	return names, nil
 }
 
 func (b *bench) sampleOnOneKind() (figure, error) {
-	names, _, err := sample()
+	names, err := sample()
 	if err != nil {
 		return figure{}, err
 	}
@@ -60,11 +51,12 @@ func (b *bench) sampleOnOneKind() (figure, error) {
 }
 
 func (b *bench) sampleOnFreshKinds() (figure, error) {
-	names, _, err := sample()
-	if err == nil && b.freshKinds == 0 {
-		b.freshKinds, err = b.oneByOne(names)
+	names, err := sample()
+	if err != nil {
+		return figure{}, err
 	}
-	return figure{b.freshKinds, seconds(b.freshKinds) + " with a fresh cluster for each"}, err
+	took, err := b.oneByOne(names)
+	return figure{took, seconds(took) + " with a fresh cluster for each"}, err
 }
 
 func (b *bench) oneByOne(names []string) (total time.Duration, err error) {
@@ -78,11 +70,4 @@ func (b *bench) oneByOne(names []string) (total time.Duration, err error) {
 		}
 	}
 	return total, nil
-}
-
-func (b *bench) coreOnKind() (figure, error) {
-	_, coreRuns, noSample := sample()
-	fresh, err := b.sampleOnFreshKinds()
-	all := fresh.took * time.Duration(coreRuns) / sampleRuns
-	return figure{all, fmt.Sprintf("%s on fresh kind clusters, scaled from %d runs", seconds(all), sampleRuns)}, errors.Join(noSample, err)
 }

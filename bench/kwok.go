@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -11,12 +10,13 @@ import (
 	"golang.org/x/sync/errgroup"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/drainlab/drainlab/harness/scenario"
 	"github.com/drainlab/drainlab/internal/cluster"
 	"github.com/drainlab/drainlab/internal/cluster/local/controlplane"
 	"github.com/drainlab/drainlab/internal/plumbing/gobuild"
@@ -32,12 +32,8 @@ var kwokStages = []string{
 	"node/fast/node-initialize.yaml", "node/heartbeat-with-lease/node-heartbeat-with-lease.yaml", "pod/fast/pod-ready.yaml",
 }
 
-// kwok times our control plane's start, and KWOK bringing the large fleet's nodes and pods to Ready on it.
+// kwok times our control plane's start, and KWOK bringing the fleet's nodes and pods to Ready on it.
 func (b *bench) kwok() (figure, error) {
-	s, err := scenario.Load(largeFleet)
-	if err != nil {
-		return figure{}, err
-	}
 	dir, err := b.janitor.TempDir("kwok-")
 	if err != nil {
 		return figure{}, err
@@ -50,7 +46,7 @@ func (b *bench) kwok() (figure, error) {
 	defer cancel()
 
 	began := time.Now()
-	control, err := controlplane.Start(ctx, b.janitor, dir)
+	control, err := controlplane.Start(ctx, b.janitor.Scope, dir)
 	if err != nil {
 		return figure{}, err
 	}
@@ -68,7 +64,7 @@ func (b *bench) kwok() (figure, error) {
 		cancel()
 		close(ended)
 	}()
-	err = fill(ctx, control.Access, s.NodeGroups[0].Count, int32(s.Workloads[0].Replicas))
+	err = fill(ctx, control.Access)
 	took := time.Since(began)
 	_ = cmd.Process.Kill() // It fails only if the process has ended.
 	<-ended
@@ -95,41 +91,54 @@ func buildKWOK(ctx context.Context) (program string, args []string, err error) {
 	return filepath.Join(built, "kwok"), args, err
 }
 
-// fill creates the nodes and then a Deployment, and waits until all its pods are ready.
-func fill(ctx context.Context, access controlplane.Access, nodes int, pods int32) error {
+// fill creates the nodes, the Deployments and, once all pods are ready, the budgets. It returns when those count their pods.
+func fill(ctx context.Context, access controlplane.Access) error {
 	client, err := kubernetes.NewForConfig(access.Config())
 	if err != nil {
 		return err
 	}
+	deployments, budgets := client.AppsV1().Deployments(metav1.NamespaceDefault), client.PolicyV1().PodDisruptionBudgets(metav1.NamespaceDefault)
 	size := corev1.ResourceList{"cpu": resource.MustParse("2"), "memory": resource.MustParse("8Gi"), "pods": resource.MustParse("110")}
-	var creates errgroup.Group
-	creates.SetLimit(32)
-	for i := range nodes {
-		creates.Go(func() error {
-			name := fmt.Sprint("node-", i)
-			_, err := client.CoreV1().Nodes().Create(ctx, &corev1.Node{
-				ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{corev1.LabelHostname: name}},
-				Status:     corev1.NodeStatus{Capacity: size, Allocatable: size},
-			}, metav1.CreateOptions{})
+	for _, stage := range []func(meta metav1.ObjectMeta, selector *metav1.LabelSelector) (done bool, err error){
+		func(meta metav1.ObjectMeta, _ *metav1.LabelSelector) (bool, error) {
+			meta.Labels = map[string]string{corev1.LabelHostname: meta.Name}
+			_, err := client.CoreV1().Nodes().Create(ctx, &corev1.Node{ObjectMeta: meta, Status: corev1.NodeStatus{Capacity: size, Allocatable: size}}, metav1.CreateOptions{})
+			return true, err
+		},
+		func(meta metav1.ObjectMeta, selector *metav1.LabelSelector) (bool, error) {
+			pod := corev1.PodSpec{AutomountServiceAccountToken: new(false), Containers: []corev1.Container{{Name: "workload", Image: cluster.WorkloadImage}}}
+			_, err := deployments.Create(ctx, &appsv1.Deployment{ObjectMeta: meta, Spec: appsv1.DeploymentSpec{
+				Replicas: new(int32(podsEach)), Selector: selector, Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: selector.MatchLabels}, Spec: pod},
+			}}, metav1.CreateOptions{})
+			return true, err
+		},
+		func(meta metav1.ObjectMeta, _ *metav1.LabelSelector) (bool, error) {
+			deployment, err := deployments.Get(ctx, meta.Name, metav1.GetOptions{})
+			return deployment.Status.ReadyReplicas == podsEach, err
+		},
+		func(meta metav1.ObjectMeta, selector *metav1.LabelSelector) (bool, error) {
+			spec := policyv1.PodDisruptionBudgetSpec{Selector: selector, MaxUnavailable: new(intstr.FromInt32(1))}
+			_, err := budgets.Create(ctx, &policyv1.PodDisruptionBudget{ObjectMeta: meta, Spec: spec}, metav1.CreateOptions{})
+			return true, err
+		},
+		func(meta metav1.ObjectMeta, _ *metav1.LabelSelector) (bool, error) {
+			budget, err := budgets.Get(ctx, meta.Name, metav1.GetOptions{})
+			return budget.Status.CurrentHealthy == podsEach, err
+		},
+	} {
+		var each errgroup.Group
+		each.SetLimit(16)
+		for i := range fleetSize {
+			name := fmt.Sprint("app-", i)
+			each.Go(func() error {
+				return wait.PollUntilContextCancel(ctx, time.Second, true, func(context.Context) (bool, error) {
+					return stage(metav1.ObjectMeta{Name: name}, &metav1.LabelSelector{MatchLabels: map[string]string{"app": name}})
+				})
+			})
+		}
+		if err := each.Wait(); err != nil {
 			return err
-		})
+		}
 	}
-	noNodes := creates.Wait()
-	labels, deployments := map[string]string{"app": "web"}, client.AppsV1().Deployments(metav1.NamespaceDefault)
-	_, err = deployments.Create(ctx, &appsv1.Deployment{
-		ObjectMeta: metav1.ObjectMeta{Name: "web"},
-		Spec: appsv1.DeploymentSpec{Replicas: &pods, Selector: &metav1.LabelSelector{MatchLabels: labels}, Template: corev1.PodTemplateSpec{
-			ObjectMeta: metav1.ObjectMeta{Labels: labels},
-			Spec: corev1.PodSpec{
-				AutomountServiceAccountToken: new(false), Containers: []corev1.Container{{Name: "workload", Image: cluster.WorkloadImage}},
-			},
-		}},
-	}, metav1.CreateOptions{})
-	if err := errors.Join(noNodes, err); err != nil {
-		return err
-	}
-	return wait.PollUntilContextCancel(ctx, 250*time.Millisecond, true, func(ctx context.Context) (bool, error) {
-		web, err := deployments.Get(ctx, "web", metav1.GetOptions{})
-		return err == nil && web.Status.ReadyReplicas == pods, err
-	})
+	return nil
 }

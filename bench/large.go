@@ -3,6 +3,8 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -10,19 +12,48 @@ import (
 	"github.com/drainlab/drainlab/harness/history"
 )
 
-const largeFleet = "bench/scenarios/large-fleet.yaml"
+// A fleet has as many Deployments as nodes.
+const fleetSize, podsEach = 1000, 10
 
-func (b *bench) large() (figure, error) { return b.fleet(largeFleet) }
+// playFleet gives one of so many nodes a spot notice.
+func (b *bench) playFleet(size int, flags ...string) (played, error) {
+	text := fmt.Appendf(nil, `version: 1
+name: fleet
+handler: {mode: queue}
+nodeGroups: [{name: spot, count: %d}]
+steps: [spotInterruption: {node: spot-0}]
+expect: [cordoned: {node: spot-0, within: 10s}, drained: {node: spot-0}, untouched: {node: spot-1}]
+workloads:
+`, size)
+	for i := range size {
+		text = fmt.Appendf(text, "  - {name: app-%d, replicas: %d, shutdown: 1s, pdb: {maxUnavailable: 1}}\n", i, podsEach)
+	}
+	file := filepath.Join(b.janitor.Dir, "fleet.yaml")
+	if err := os.WriteFile(file, text, 0o600); err != nil {
+		return played{}, err
+	}
+	return b.play(append([]string{"run", file}, flags...)...)
+}
 
-func (b *bench) imds() (figure, error) { return b.fleet("bench/scenarios/imds-fleet.yaml") }
+func fleetOf(size int, flags ...string) func(*bench) (figure, error) {
+	return func(b *bench) (figure, error) {
+		p, err := b.playFleet(size, flags...)
+		return figure{p.took, fmt.Sprintf("%d nodes in %s", size, p.cost())}, err
+	}
+}
 
-func (b *bench) fleet(file string) (figure, error) {
-	p, err := b.play("run", file)
+func (b *bench) fleetReady() (figure, error) {
+	p, err := b.playFleet(fleetSize, realTime)
 	if err != nil {
 		return figure{}, err
 	}
 	ready := p.report.Results[0].ReadyAt
-	return figure{ready, fmt.Sprintf("ready in %s, a verdict in %s", seconds(ready), p.cost())}, nil
+	return figure{ready, "ready in " + seconds(ready)}, nil
+}
+
+func (b *bench) imds() (figure, error) {
+	p, err := b.play("run", "bench/scenarios/imds-fleet.yaml")
+	return figure{p.took, "a verdict in " + p.cost()}, err
 }
 
 func (b *bench) burst() (figure, error) {

@@ -34,16 +34,34 @@ type figure struct {
 
 var rows = []row{
 	{"commands", "0.2 s", (*bench).commands, nil},
-	{"spot", "10 s, 2 s of it ours", (*bench).spot, (*bench).spotOnKind},
-	{"judge", "5 s, and linear", (*bench).judge, nil},
-	{"upstream", "40 s", (*bench).upstream, (*bench).upstreamWaits},
-	{"core", "60 s, and 20 times faster", (*bench).core, (*bench).coreOnKind},
-	{"kind", "3 times faster", (*bench).sampleOnOneKind, (*bench).sampleOnFreshKinds},
-	{"large", "ready 2 times faster; a verdict in 60 s and 6 GiB", (*bench).large, (*bench).kwok},
+	bothClocks("spot", "1.5 s", spotRun...),
+	bothClocks("reclaim", "2.5 s", "run", "bench/scenarios/reclaim.yaml"),
+	bothClocks("check", "3 s", "check", "bench/scenarios/stack.template.json"),
+	bothClocks("upstream", "12 s", "run", "--profile", "upstream"),
+	bothClocks("core", "60 s", "run", "--profile", "core"),
+	{"fleet", "20 s", fleetOf(fleetSize), fleetOf(fleetSize, realTime)},
+	{"growth", "linear", fleetOf(fleetSize / 2), fleetOf(fleetSize * 2)},
+	{"kwok", "2 times faster", (*bench).fleetReady, (*bench).kwok},
 	{"burst", "our share under 5%", (*bench).burst, nil},
 	{"imds", "200 nodes", (*bench).imds, nil},
-	{"timing", "under 20 ms", (*bench).timing, (*bench).timingOnKind},
+	{"judge", "5 s, and linear", (*bench).judge, nil},
+	{"timing", "under 20 ms", timing(), timing(realTime)},
+	{"kind", "3 times faster", (*bench).sampleOnOneKind, (*bench).sampleOnFreshKinds},
+	{"kind-timing", "under 20 ms", (*bench).timingOnKind, nil},
+	// Its baseline takes the hour, so it comes last.
+	bothClocks("hour", "30 s", "run", "bench/scenarios/hour.yaml"),
 	{soakRow, "no growth beyond the history", (*bench).soak, nil},
+}
+
+const realTime = "--real-time"
+
+// bothClocks times a command as it is, and in real time.
+func bothClocks(name, target string, args ...string) row {
+	return row{
+		name, target,
+		func(b *bench) (figure, error) { return b.runs(args...) },
+		func(b *bench) (figure, error) { return b.runs(append(slices.Clip(args), realTime)...) },
+	}
 }
 
 // soakRow takes half an hour, so it runs only when it is named.

@@ -19,8 +19,6 @@ type bench struct {
 	ctx     context.Context
 	program string
 	janitor *proc.Janitor
-	// freshKinds is measured once, for two rows.
-	freshKinds time.Duration
 }
 
 // played is a command that has ended well, and the folder that it wrote.
@@ -45,7 +43,8 @@ func (b *bench) command(args ...string) (played, error) {
 	peak := watchMemory(cmd.Process.Pid)
 	err := cmd.Wait()
 	p := played{took: time.Since(began), memory: peak()}
-	if err != nil {
+	// What check is given has a mistake for it to find.
+	if found := args[0] == "check" && cmd.ProcessState.ExitCode() == reports.ExitFailed; err != nil && !found {
 		return p, fmt.Errorf("drainlab %s: %w\n%s", strings.Join(args, " "), err, &output)
 	}
 	p.cpu = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
@@ -94,3 +93,7 @@ func (p played) cost() string {
 }
 
 func seconds(d time.Duration) string { return fmt.Sprintf("%.1f s", d.Seconds()) }
+
+func (p played) simulated() string {
+	return fmt.Sprintf("%.0f s on the %s clock", p.report.SimulatedSeconds(), p.report.Clock)
+}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/drainlab/drainlab/harness/history"
+	"github.com/drainlab/drainlab/internal/plumbing/words"
 )
 
 var spotRun = []string{"run", "spot-drains-only-its-node", "--mode", "imds"}
@@ -31,32 +32,12 @@ func (b *bench) commands() (figure, error) {
 	return figure{text: strings.Join(cells, ", ")}, nil
 }
 
-// spot counts as ours whatever comes before the handler starts or after the history ends.
-func (b *bench) spot() (figure, error) {
-	p, events, err := b.playOne(spotRun...)
-	if err != nil {
-		return figure{}, err
-	}
-	handlers := events.Of(history.Ended).First().At - events.Of(history.HandlerStarted).First().At
-	return figure{p.took, fmt.Sprintf("%.2f s, %.2f s of it ours", p.took.Seconds(), (p.took - handlers).Seconds())}, nil
-}
-
-func (b *bench) upstream() (figure, error) { return b.runs("run", "--profile", "upstream") }
-
-func (b *bench) core() (figure, error) { return b.runs("run", "--profile", "core") }
-
 func (b *bench) runs(args ...string) (figure, error) {
 	p, err := b.play(args...)
 	if err != nil {
 		return figure{}, err
 	}
-	return figure{p.took, fmt.Sprintf("%d runs in %s", len(p.report.Results), seconds(p.took))}, nil
-}
-
-// upstreamWaits is the sum of the fixed waits in the handler's own end-to-end scripts, with one heartbeat test.
-func (*bench) upstreamWaits() (figure, error) {
-	const waits = 323 * time.Second
-	return figure{waits, seconds(waits) + " of fixed waits (counted, not run)"}, nil
+	return figure{p.took, fmt.Sprintf("%s: %s of %s", seconds(p.took), words.Count(len(p.report.Results), "run"), p.simulated())}, nil
 }
 
 // judge times the command, which also writes the page, on a real history that is padded to two sizes.

@@ -34,7 +34,7 @@ func (b *bench) soak() (figure, error) {
 	if err != nil {
 		return figure{}, err
 	}
-	lab, err := suite.Open(b.ctx, suite.Config{Executable: b.program})
+	lab, err := suite.Open(b.ctx, suite.Config{Executable: b.program, RealTime: true})
 	if err != nil {
 		return figure{}, err
 	}

@@ -17,12 +17,11 @@ const stopwatchDelay = time.Second
 
 var timingRun = []string{"run", "bench/scenarios/timing.yaml", "--repeat", "3", "--parallel", "1"}
 
-func (b *bench) timing() (figure, error) { return b.timingError(timingRun...) }
-
-func (b *bench) timingOnKind() (figure, error) {
-	f, err := onKind(b.timingError, timingRun...)
-	return figure{text: "on kind: " + f.text}, err
+func timing(flags ...string) func(*bench) (figure, error) {
+	return func(b *bench) (figure, error) { return b.timingError(slices.Concat(timingRun, flags)...) }
 }
+
+func (b *bench) timingOnKind() (figure, error) { return onKind(b.timingError, timingRun...) }
 
 // timingError is how far the reported latencies lie from the delay that the stopwatch is known to take.
 func (b *bench) timingError(args ...string) (figure, error) {

@@ -13,16 +13,19 @@ type usage struct {
 	files  int
 }
 
-// usageOf gives what a process holds, and what its children hold together.
+// usageOf gives what a process holds, and what its descendants hold together.
 func usageOf(pid int) (own, children usage) {
 	all, _ := procfs.AllProcs()
+	parents := map[int]int{}
 	for _, process := range all {
-		// A process that has just ended counts as nothing.
-		stat, _ := process.Stat()
+		stat, _ := process.Stat() // A process that has just ended counts as nothing.
+		parents[process.PID] = stat.PPID
+	}
+	for _, process := range all {
 		total := &children
 		if process.PID == pid {
 			total = &own
-		} else if stat.PPID != pid {
+		} else if parent := parents[process.PID]; parent != pid && parents[parent] != pid {
 			continue
 		}
 		status, _ := process.NewStatus()
@@ -33,7 +36,7 @@ func usageOf(pid int) (own, children usage) {
 	return own, children
 }
 
-// watchMemory samples a process and its children each second, until peak is called.
+// watchMemory samples a process and its descendants each second, until peak is called.
 func watchMemory(pid int) (peak func() uint64) {
 	stop, most := make(chan struct{}), make(chan uint64)
 	go func() {

@@ -46,6 +46,9 @@ func Merge(parts []Part) (*Report, error) {
 		files[part.Shard.String()] = part.File
 		merged.Results = append(merged.Results, part.Results...)
 		merged.Kubernetes = cmp.Or(merged.Kubernetes, part.Kubernetes)
+		if part.Clock != first.Clock {
+			merged.Clock = "mixed"
+		}
 		if part.Error != "" {
 			harnessErrors = append(harnessErrors, fmt.Sprintf("shard %s: %s", part.Shard, part.Error))
 		}

@@ -110,7 +110,7 @@ func (p *Progress) Finished(result Result) {
 		p.done++
 		verdict := fmt.Sprintf("%s %-12s", marks[result.Verdict], result.Verdict)
 		line := p.style.paint(verdictColours[result.Verdict], verdict) + " " + Harmless(result.Title()) +
-			p.style.paint(dim, fmt.Sprintf(" %.1fs", result.Seconds))
+			p.style.paint(dim, " "+result.Took())
 		var why []string
 		for _, c := range result.Culprits() {
 			why = append(why, c.Name)

@@ -39,13 +39,15 @@ type Report struct {
 
 // Tested identifies what was tested, and with what.
 type Tested struct {
-	Drainlab   string  `json:"drainlab"`
-	Handler    Handler `json:"handler"`
-	Chart      Chart   `json:"chart"`
-	Cluster    string  `json:"cluster"`
-	NodeImage  string  `json:"nodeImage,omitempty"`
-	Kubernetes string  `json:"kubernetes"`
-	Seed       uint64  `json:"seed"`
+	Drainlab string  `json:"drainlab"`
+	Handler  Handler `json:"handler"`
+	Chart    Chart   `json:"chart"`
+	Cluster  string  `json:"cluster"`
+	// Clock is history.RealClock or history.SkippingClock, or "mixed" if shards differ. A report with none is in real time.
+	Clock      string `json:"clock,omitempty"`
+	NodeImage  string `json:"nodeImage,omitempty"`
+	Kubernetes string `json:"kubernetes"`
+	Seed       uint64 `json:"seed"`
 }
 
 // Handler identifies a build of the handler.
@@ -109,6 +111,14 @@ func (r *Report) ExitCode() int {
 // Failed reports that the result counts against the handler.
 func (r *Report) Failed(result Result) bool {
 	return result.Verdict == Fail || r.Strict && result.Verdict == KnownDefect
+}
+
+// SimulatedSeconds adds up the runs' own.
+func (r *Report) SimulatedSeconds() (total float64) {
+	for _, result := range r.Results {
+		total += result.SimulatedSeconds
+	}
+	return total
 }
 
 // Sort orders the results by name, mode and repeat.

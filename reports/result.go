@@ -28,7 +28,9 @@ type Result struct {
 	Mode    string  `json:"mode"`
 	Cluster string  `json:"cluster"`
 	Verdict Verdict `json:"verdict"`
-	Seconds float64 `json:"seconds"`
+	// Seconds is real time. SimulatedSeconds is the length of the history, which is longer if idle time was skipped.
+	Seconds          float64 `json:"seconds"`
+	SimulatedSeconds float64 `json:"simulatedSeconds,omitempty"`
 	// Message says why the run is an error, skipped or inconclusive.
 	Message     string   `json:"message,omitempty"`
 	Description string   `json:"description,omitempty"`
@@ -69,6 +71,14 @@ func (r Result) Title() string {
 		return r.Case()
 	}
 	return fmt.Sprintf("%s #%d", r.Case(), r.Repeat+1)
+}
+
+// Took gives the run's real time, and its simulated time if that is longer.
+func (r Result) Took() string {
+	if r.SimulatedSeconds > r.Seconds+0.1 {
+		return fmt.Sprintf("%.1fs (%.1fs simulated)", r.Seconds, r.SimulatedSeconds)
+	}
+	return fmt.Sprintf("%.1fs", r.Seconds)
 }
 
 // Judged reports that the run says something about the handler.

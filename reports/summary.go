@@ -67,6 +67,7 @@ func (t Tested) Facts() []Fact {
 		{"handler digest", t.Handler.Digest},
 		{"chart", t.Chart.Version},
 		{"cluster", t.Cluster},
+		{"clock", t.Clock},
 		{"node image", t.NodeImage},
 		{"Kubernetes", t.Kubernetes},
 		{"seed", fmt.Sprint(t.Seed)},

@@ -5,6 +5,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/drainlab/drainlab/harness/history"
 )
 
 // WriteSummary explains each run that went wrong, and then gives the totals. dir is the output folder.
@@ -40,6 +42,9 @@ func (r *Report) totals() string {
 	if r.Seconds > 0 {
 		text += fmt.Sprintf(" in %.1fs", r.Seconds)
 	}
+	if simulated := r.SimulatedSeconds(); r.Clock == history.SkippingClock && simulated > 0 {
+		text += fmt.Sprintf(", for %.1fs of simulated time", simulated)
+	}
 	if r.Shard.Count > 0 {
 		text += " (shard " + r.Shard.String() + ")"
 	}
@@ -56,7 +61,7 @@ func (r *Report) totals() string {
 func (t Tested) brief() string {
 	var parts []string
 	for _, fact := range t.Facts() {
-		if slices.Contains([]string{"handler", "chart", "cluster", "Kubernetes", "seed"}, fact.Name) {
+		if slices.Contains([]string{"handler", "chart", "cluster", "clock", "Kubernetes", "seed"}, fact.Name) {
 			parts = append(parts, fact.Name+" "+fact.Value)
 		}
 		// A checkout has the version of the release before it, and must not pass for that release.

@@ -56,5 +56,11 @@ const (
 	KarpenterQueue = "karpenter"
 )
 
+// The clocks: the attribute `clock` of the Began event.
+const (
+	RealClock     = "real"
+	SkippingClock = "skipping"
+)
+
 // TagPrefix marks the Attrs of an InstanceLaunched event that are the instance's tags.
 const TagPrefix = "tag:"

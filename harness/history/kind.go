@@ -91,7 +91,7 @@ type KindInfo struct {
 
 // Kinds lists every kind of event.
 var Kinds = []KindInfo{
-	{Kind: Began, Fields: "attrs", Doc: "The run began. Attrs: `mode`, `cluster`, `handlerVersion`, `kubernetesVersion`, `seed`."},
+	{Kind: Began, Fields: "attrs", Doc: "The run began. Attrs: `mode`, `cluster`, `clock`, `handlerVersion`, `kubernetesVersion`, `seed`."},
 	{Kind: Settings, Fields: "attrs", Doc: "The handler's environment as installed, less endpoints and secrets, in attrs."},
 	{Kind: Ready, Doc: "The handler is polling and the workloads are ready. Steps begin."},
 	{Kind: StepBegan, Fields: "name value", Doc: "A step began. Name: its verb. Value: its number, from 1."},

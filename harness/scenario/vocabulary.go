@@ -24,7 +24,8 @@ func vocabularyOf(kind history.Kind) vocabulary {
 	switch kind {
 	case history.Began:
 		return vocabulary{attrs: map[string][]string{
-			"mode": enumOf[Handler]("mode"), "cluster": {"local", "kind"}, "handlerVersion": nil, "kubernetesVersion": nil, "seed": nil,
+			"mode": enumOf[Handler]("mode"), "cluster": {"local", "kind"}, "clock": {history.RealClock, history.SkippingClock},
+			"handlerVersion": nil, "kubernetesVersion": nil, "seed": nil,
 		}}
 	case history.Fault:
 		return vocabulary{names: history.Calls, values: enumOf[Fault]("effect")}

@@ -3,12 +3,14 @@ package suite
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"strings"
 
 	"github.com/drainlab/drainlab/internal/cluster/kind"
 	"github.com/drainlab/drainlab/internal/plumbing/gobuild"
 	"github.com/drainlab/drainlab/internal/plumbing/proc"
+	"github.com/drainlab/drainlab/internal/timeskip/overlay"
 )
 
 // Need is something that runs need of the machine.
@@ -20,7 +22,7 @@ type Need struct {
 	Optional bool
 }
 
-// Diagnose looks for what runs on the cluster need. It builds and starts nothing.
+// Diagnose looks for what runs on the cluster need. It starts nothing, and builds no handler.
 func Diagnose(ctx context.Context, cluster string) []Need {
 	goVersion, goErr := gobuild.Go(ctx, os.TempDir(), nil, "version")
 	cache, cacheErr := gobuild.CacheDir()
@@ -33,7 +35,20 @@ func Diagnose(ctx context.Context, cluster string) []Need {
 		{Name: "a cache folder", Found: cache, Err: cacheErr},
 		{Name: "a temporary folder", Found: os.TempDir(), Err: tryWriting(os.TempDir())},
 		{Name: "a container engine, for kind", Found: engine, Err: engineErr, Optional: cluster != Kind},
+		{Name: "the clock", Found: describeClock(ctx, cluster)},
 	}
+}
+
+func describeClock(ctx context.Context, cluster string) string {
+	self, _ := os.Executable() // Without it there is no overlay to find.
+	why := whyRealTime(Config{Cluster: cluster, Executable: self})
+	if why == nil {
+		if _, why = overlay.For(ctx, os.TempDir()); why == nil {
+			return "runs skip idle time"
+		}
+		why = fmt.Errorf("the handler is built with %w", why)
+	}
+	return "runs take real time, because " + why.Error()
 }
 
 func tryWriting(dir string) error {

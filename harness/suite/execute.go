@@ -76,7 +76,7 @@ func newExecution(l *Lab, plan *Plan, out *Output, options Options) *execution {
 func (e *execution) runAll(ctx context.Context, runs []Run, parallel int) {
 	e.stopped, e.stop = context.WithCancelCause(ctx)
 	defer e.stop(nil)
-	e.report.Started = time.Now()
+	e.report.Started, e.report.Clock = time.Now(), e.lab.clock()
 	e.lab.config.Progress.Begin(len(runs), parallel, e.report.Tested)
 
 	var group errgroup.Group

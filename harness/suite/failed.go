@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/internal/plumbing/gobuild"
 	"github.com/drainlab/drainlab/reports"
 )
@@ -37,6 +38,7 @@ func (j *Job) OnlyFailed(given func(flag string) bool) error {
 	inherit(given("handler"), &j.Lab.Source.Handler, last.Handler.Flag)
 	inherit(given("chart"), &j.Lab.Source.Chart, last.Chart.Flag)
 	inherit(given("strict"), &j.Lab.Strict, last.Strict)
+	inherit(given("real-time") || last.Cluster == Kind, &j.Lab.RealTime, last.Clock == history.RealClock)
 	inherit(given("seed"), &j.Plan.Seed, last.Seed)
 	inherit(given("repeat"), &j.Plan.Repeat, last.Selection.Repeat)
 	return nil

@@ -74,6 +74,7 @@ func (o *Outcome) identifyFrom(events history.List) (took time.Duration) {
 	r.Seed, _ = strconv.ParseUint(began.Attrs["seed"], 10, 64) // A history need not have a seed.
 	if o.Tested.Cluster == "" {
 		o.Tested.Cluster, o.Tested.Handler.Version, o.Tested.Seed = r.Cluster, began.Attrs["handlerVersion"], r.Seed
+		o.Tested.Clock = began.Attrs["clock"]
 	}
 	return events.Last().At
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/semaphore"
+	"runtime"
 
 	"github.com/drainlab/drainlab/internal/cluster"
 	"github.com/drainlab/drainlab/internal/cluster/kind"
@@ -48,6 +49,8 @@ type Config struct {
 	// NodeImage is for Kind.
 	NodeImage string
 	Source    Source
+	// RealTime turns the skipping of idle time off.
+	RealTime bool
 	// Strict makes known defects fail.
 	Strict bool
 	// Progress may be nil.
@@ -63,6 +66,8 @@ type Lab struct {
 	starting sync.Mutex
 	janitor  *proc.Janitor
 	provider cluster.Provider
+	// skipping is the handler's program if runs skip idle time.
+	skipping string
 	parallel int
 	room     *semaphore.Weighted
 }
@@ -100,10 +105,10 @@ func Open(ctx context.Context, config Config, pins ...install.Pin) (*Lab, error)
 // Build is the handler under test.
 func (l *Lab) Build() *build.Build { return l.build }
 
-// Tested identifies the lab in a report. The Kubernetes version is known only from a run.
+// Tested identifies the lab in a report. The clock is known after Start, and the Kubernetes version only from a run.
 func (l *Lab) Tested(seed uint64) reports.Tested {
 	return reports.Tested{
-		Drainlab: Version(), Cluster: l.config.Cluster, NodeImage: l.config.NodeImage, Seed: seed,
+		Drainlab: Version(), Cluster: l.config.Cluster, Clock: l.clock(), NodeImage: l.config.NodeImage, Seed: seed,
 		Handler: reports.Handler{Flag: l.config.Source.Handler, Source: l.build.Source, Version: l.build.Version, Digest: l.build.Digest},
 		Chart:   reports.Chart{Flag: l.config.Source.Chart, Version: l.build.ChartVersion},
 	}
@@ -125,6 +130,10 @@ func (l *Lab) Start(ctx context.Context) (parallel int, err error) {
 			return 0, err
 		}
 		l.provider, l.parallel = provider, provider.Parallel()
+		if l.skipping != "" {
+			// Such a run never waits, so more would only take turns.
+			l.parallel = min(l.parallel, runtime.GOMAXPROCS(0)+1)
+		}
 		l.room = semaphore.NewWeighted(int64(l.parallel))
 	}
 	return l.parallel, nil
@@ -132,11 +141,11 @@ func (l *Lab) Start(ctx context.Context) (parallel int, err error) {
 
 func (l *Lab) newProvider(ctx context.Context) (cluster.Provider, error) {
 	if l.config.Cluster == Local {
-		program, err := l.build.Program(ctx)
+		program, err := l.handlerProgram(ctx)
 		if err != nil {
 			return nil, err
 		}
-		return local.New(local.Config{Janitor: l.janitor, HandlerProgram: program}), nil
+		return local.New(local.Config{Scope: l.janitor.Scope, HandlerProgram: program}), nil
 	}
 	// Asked first, so that nobody waits for a build that has nowhere to run.
 	if _, err := kind.Available(ctx); err != nil {
@@ -152,8 +161,8 @@ func (l *Lab) newProvider(ctx context.Context) (cluster.Provider, error) {
 // Run makes one run and judges it. Whatever goes wrong is in the result: a run that ctx cuts short is
 // inconclusive, unless a check has failed by then.
 func (l *Lab) Run(ctx context.Context, run Run) *Outcome {
-	outcome := l.newOutcome(run)
 	parallel, err := l.Start(ctx)
+	outcome := l.newOutcome(run)
 	if err != nil {
 		return outcome.notRun(ctx, err)
 	}
@@ -176,14 +185,14 @@ func (l *Lab) Run(ctx context.Context, run Run) *Outcome {
 	began := time.Now()
 	spec := engine.Spec{
 		Scenario: run.Scenario, Mode: run.Mode, Install: install, HandlerVersion: l.build.Version,
-		Provider: l.provider, Janitor: l.janitor, Seed: run.ownSeed(), Repeat: run.Repeat, Progress: run.Progress,
+		Provider: l.provider, Scope: l.janitor.Scope, Seed: run.ownSeed(), Repeat: run.Repeat, Progress: run.Progress,
 	}
 	if run.Inspect != nil {
 		spec.Inspect = func(ctx context.Context, live engine.Live) {
 			run.Inspect(ctx, live, outcome.judge(ctx, live.Events, time.Since(began)))
 		}
 	}
-	events, err := engine.Run(ctx, spec)
+	events, err := l.play(ctx, spec, outcome)
 	if err != nil {
 		return outcome.notRun(ctx, err)
 	}

@@ -52,13 +52,13 @@ type Outcome struct {
 	Events history.List
 	Tested reports.Tested
 
-	scenario *scenario.Scenario
-	command  string
-	strict   bool
+	scenario         *scenario.Scenario
+	command          string
+	strict, realTime bool
 }
 
 func (l *Lab) newOutcome(run Run) *Outcome {
-	o := &Outcome{Result: run.result(), Tested: l.Tested(run.Seed), command: l.config.Command, strict: l.config.Strict}
+	o := &Outcome{Result: run.result(), Tested: l.Tested(run.Seed), command: l.config.Command, strict: l.config.Strict, realTime: l.config.RealTime}
 	o.Result.Cluster, o.Result.Seed = l.config.Cluster, run.ownSeed()
 	o.describe(run.Scenario)
 	if run.Selector != "" {
@@ -98,6 +98,9 @@ func (o *Outcome) CommandFor(selector string) string {
 	repeats := o.Result.Repeat + 1
 	flag("--repeat", fmt.Sprint(repeats), "1")
 	flag("--shard", reports.Shard{Index: repeats, Count: repeats}.String(), "1/1")
+	if o.realTime {
+		words = append(words, "--real-time")
+	}
 	if o.strict {
 		words = append(words, "--strict")
 	}
@@ -127,6 +130,7 @@ func (o *Outcome) judge(ctx context.Context, events history.List, took time.Dura
 
 	r := &o.Result
 	r.Verdict, r.Message, r.Checks = judgement.Verdict, judgement.Message, judgement.Checks
+	r.SimulatedSeconds = seconds(events.Last().At)
 	r.Seconds, r.ReadyAt, r.Excerpts = seconds(took), ready.At, map[int][]string{}
 	for _, c := range r.Checks {
 		if c.Line > 0 && c.Verdict != reports.Pass && c.Verdict != reports.Skipped {

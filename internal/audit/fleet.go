@@ -195,7 +195,7 @@ func uniqueID(name string, taken map[string]bool) string {
 
 // planHome gives a queue-mode handler nodes that no step interrupts, so that one cell cannot affect another.
 func (s *subject) planHome(taken map[string]bool) {
-	if s.rendered.OwnNode() {
+	if s.rendered.OwnNode {
 		s.assume("The handler runs on a node that is not interrupted.")
 		return
 	}

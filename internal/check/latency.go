@@ -236,5 +236,5 @@ func describeLatencies(nodes []*index.Node, state string, latencies []float64) s
 	for _, percentile := range []int{50, 90, 99} {
 		spread = append(spread, fmt.Sprintf("p%d %.2fs", percentile, stats.Percentile(sorted, percentile)))
 	}
-	return fmt.Sprintf("%s were %s: %s, slrequirest %.2fs", words.Count(len(sorted), "node"), state, strings.Join(spread, ", "), sorted[len(sorted)-1])
+	return fmt.Sprintf("%s were %s: %s, slowest %.2fs", words.Count(len(sorted), "node"), state, strings.Join(spread, ", "), sorted[len(sorted)-1])
 }

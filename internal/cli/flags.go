@@ -44,6 +44,7 @@ func (a *app) labFlags(cmd *cobra.Command, config *suite.Config) {
 	config.Command = a.name
 	sourceFlags(cmd, &config.Source)
 	clusterFlag(cmd, &config.Cluster)
+	cmd.Flags().BoolVar(&config.RealTime, "real-time", false, "wait for every timer, instead of skipping idle time")
 	cmd.Flags().StringVar(&config.NodeImage, "node-image", os.Getenv("DRAINLAB_NODE_IMAGE"), "kind's node `image`; also $DRAINLAB_NODE_IMAGE")
 }
 

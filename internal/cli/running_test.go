@@ -30,7 +30,7 @@ const neverEnds = `version: 1
 name: never-ends
 handler: {mode: imds}
 nodeGroups: [{name: spot}]
-timeout: 1h
+timeout: 1000h
 steps: [await: {happens: {event: webhook}}]
 `
 

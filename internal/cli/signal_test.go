@@ -6,6 +6,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
@@ -44,6 +45,19 @@ func TestKeepHoldsAFailedWorldOpen(t *testing.T) {
 	defer answer.Body.Close()
 	if answer.StatusCode != http.StatusOK {
 		t.Errorf("IMDS answers %s", answer.Status)
+	}
+	// The world's clock is in each answer. If it still skipped, this pause would be a minute there.
+	worldTime := func() time.Time {
+		answer, err := http.Get(imds + "/latest/meta-data/instance-id")
+		ok(t, err)
+		date, err := http.ParseTime(answer.Header.Get("Date"))
+		ok(t, err, answer.Body.Close())
+		return date
+	}
+	began, first := time.Now(), worldTime()
+	time.Sleep(300 * time.Millisecond)
+	if passed := worldTime().Sub(first); passed > time.Since(began)+time.Second {
+		t.Errorf("%s passed in the held world in %s", passed, time.Since(began))
 	}
 	r.signal(syscall.SIGTERM)
 	r.end("exit status 1, fails fail")

@@ -79,9 +79,15 @@ type Cluster interface {
 
 // Seeder is a Cluster that can write a large starting state at once, sparing each pod the scheduler.
 type Seeder interface {
-	// Seed writes a ReplicaSet of the Deployment's template, with a pod in each place that is running and
-	// ready. No start is reported for them. The caller then creates the Deployment, which adopts the set.
-	Seed(ctx context.Context, deployment *appsv1.Deployment, places []Place) error
+	// Seed creates the Deployments, each with its ReplicaSet and a running, ready pod in each of its places.
+	// No start is reported for those pods.
+	Seed(ctx context.Context, seeds []Seed) error
+}
+
+// Seed is a Deployment, and where its first pods are.
+type Seed struct {
+	Deployment *appsv1.Deployment
+	Places     []Place
 }
 
 // Place is a pod to seed, and its node.

@@ -1,12 +1,14 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
@@ -23,7 +25,7 @@ import (
 
 // install creates the handler's objects and the workloads'. The handler goes first: it needs two
 // seconds to make its first poll, and the workloads start meanwhile. Those that can be seeded go last.
-func (w *world) install(ctx context.Context) error {
+func (w *world) install(ctx context.Context) (err error) {
 	handlerObjects, handlerReplicas := w.handlerObjects()
 	placer := workload.NewPlacer(w.client, w.Scenario, handlerReplicas)
 	if len(w.Scenario.Handler.StartOn) > 0 || slices.ContainsFunc(w.Scenario.Workloads, func(w scenario.Workload) bool { return len(w.StartOn) > 0 }) {
@@ -33,48 +35,57 @@ func (w *world) install(ctx context.Context) error {
 	}
 	config := rest.CopyConfig(w.cluster.Config())
 	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
-	creator, err := resources.New(config)
+	if w.creator, err = resources.New(config); err != nil {
+		return err
+	}
+	w.fleet.Admit(handlerObjects)
+	if err := w.create(ctx, handlerObjects); err != nil {
+		return err
+	}
+	seeder, can := w.cluster.(cluster.Seeder)
+	seedable, others := workload.Seedable(w.Scenario)
+	if !can || seedable == nil {
+		return w.installWorkloads(ctx, w.Scenario.Workloads)
+	}
+	if err := w.installWorkloads(ctx, others); err != nil {
+		return err
+	}
+	return w.seed(ctx, seeder, seedable, placer)
+}
+
+func (w *world) objectsOf(workloads []scenario.Workload) (all []runtime.Object, err error) {
+	for _, wanted := range workloads {
+		objects, err := workload.Objects(wanted)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, objects...)
+	}
+	w.fleet.Admit(all)
+	return all, nil
+}
+
+func (w *world) installWorkloads(ctx context.Context, workloads []scenario.Workload) error {
+	objects, err := w.objectsOf(workloads)
 	if err != nil {
 		return err
 	}
-	if err := w.create(ctx, creator, handlerObjects, nil); err != nil {
-		return err
-	}
-	for _, large := range []bool{false, true} {
-		for _, wanted := range w.Scenario.Workloads {
-			if w.seedable(wanted) != large {
-				continue
-			}
-			objects, err := workload.Objects(wanted)
-			if err != nil {
-				return err
-			}
-			var seed func(*appsv1.Deployment) error
-			if large {
-				seed = func(deployment *appsv1.Deployment) error { return w.seed(ctx, wanted, deployment, placer) }
-			}
-			if err := w.create(ctx, creator, objects, seed); err != nil {
-				return err
-			}
-			w.workloads = append(w.workloads, wanted)
-		}
-	}
-	return nil
+	w.workloads = append(w.workloads, workloads...)
+	return w.create(ctx, objects)
 }
 
-// create creates the objects in order. It calls seed, if there is one, just before their Deployment.
-func (w *world) create(ctx context.Context, creator *resources.Resources, objects []runtime.Object, seed func(*appsv1.Deployment) error) error {
-	w.fleet.Admit(objects)
+// create creates the objects in order.
+func (w *world) create(ctx context.Context, objects []runtime.Object) error {
+	asked := map[string]bool{}
 	for _, object := range objects {
-		if deployment, ok := object.(*appsv1.Deployment); ok && seed != nil {
-			if err := seed(deployment); err != nil {
-				return err
-			}
-		}
 		// Several workloads, and the cluster itself, may each ask for one of these.
-		_, isNamespace := object.(*corev1.Namespace)
-		_, isAccount := object.(*corev1.ServiceAccount)
-		if err := creator.Create(ctx, object.(k8s.Object)); err != nil && (!apierrors.IsAlreadyExists(err) || !isNamespace && !isAccount) {
+		named, shared := object.(k8s.Object), isShared(object)
+		if key := named.GetNamespace() + "/" + named.GetName(); shared && asked[key] {
+			continue
+		} else if shared {
+			asked[key] = true
+		}
+		if err := w.creator.Create(ctx, named); err != nil && (!apierrors.IsAlreadyExists(err) || !shared) {
 			return fmt.Errorf("the cluster refused an object: %w", err)
 		}
 	}
@@ -82,27 +93,45 @@ func (w *world) create(ctx context.Context, creator *resources.Resources, object
 	return nil
 }
 
-func (w *world) seedable(wanted scenario.Workload) bool {
-	_, can := w.cluster.(cluster.Seeder)
-	return can && workload.Seedable(w.Scenario, wanted)
+func isShared(object runtime.Object) bool {
+	switch object.(type) {
+	case *corev1.Namespace, *corev1.ServiceAccount:
+		return true
+	}
+	return false
 }
 
-// seed starts the workload's pods in the room that all earlier pods have left. If they do not fit it
-// does nothing, and the scheduler has its say.
-func (w *world) seed(ctx context.Context, wanted scenario.Workload, deployment *appsv1.Deployment, placer *workload.Placer) error {
-	if err := w.awaitInstalled(ctx); err != nil {
+// seed starts the workloads' pods in the room that all earlier pods have left. If they do not fit, the scheduler has its say.
+func (w *world) seed(ctx context.Context, seeder cluster.Seeder, workloads []scenario.Workload, placer *workload.Placer) error {
+	objects, err := w.objectsOf(workloads)
+	if err = cmp.Or(err, w.awaitInstalled(ctx)); err != nil {
 		return err
 	}
-	places := workload.Spread(w.Scenario, wanted, &deployment.Spec.Template.Spec, w.observer.Nodes(), w.observer.Pods())
-	if places == nil {
-		return nil
+	room := workload.NewRoom(w.observer.Nodes(), w.observer.Pods())
+	var seeds []cluster.Seed
+	for i, deployment := range ofType[*appsv1.Deployment](objects) {
+		places, fits := room.Spread(w.Scenario, workloads[i], &deployment.Spec.Template.Spec)
+		if !fits {
+			return w.installWorkloads(ctx, workloads)
+		}
+		seeds = append(seeds, cluster.Seed{Deployment: deployment, Places: places})
 	}
-	placer.Seeded(wanted.Name)
-	w.observer.Seeding(places)
-	if err := w.cluster.(cluster.Seeder).Seed(ctx, deployment, places); err != nil {
-		return fmt.Errorf("seeding %s: %w", wanted.Name, err)
+	for i, seed := range seeds {
+		placer.Seeded(workloads[i].Name)
+		w.observer.Seeding(seed.Places)
 	}
-	return nil
+	w.workloads = append(w.workloads, workloads...)
+	if err := w.create(ctx, slices.DeleteFunc(slices.Clone(objects), func(o runtime.Object) bool { return !isShared(o) })); err != nil {
+		return err
+	}
+	if err := seeder.Seed(ctx, seeds); err != nil {
+		return fmt.Errorf("seeding: %w", err)
+	}
+	// Budgets go last, since their controller would try every one of them on each new pod.
+	return w.create(ctx, slices.DeleteFunc(objects, func(o runtime.Object) bool {
+		_, isBudget := o.(*policyv1.PodDisruptionBudget)
+		return !isBudget
+	}))
 }
 
 // handlerObjects returns the handler's objects, and its Deployment's size.

@@ -163,31 +163,35 @@ func (s *startup) controllerObstacle(ctx context.Context, pods map[string][]*cor
 			return "DaemonSet " + created.Name, err
 		}
 	}
-	for _, created := range ofType[*policyv1.PodDisruptionBudget](s.installed) {
-		budget, err := s.client.PolicyV1().PodDisruptionBudgets(created.Namespace).Get(ctx, created.Name, metav1.GetOptions{})
-		if err != nil {
-			return "", err
-		}
-		selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector)
-		if err != nil {
-			return "", err
-		}
-		healthy := 0
-		for _, group := range pods {
-			for _, pod := range group {
-				if pod.Namespace == budget.Namespace && cluster.IsPodReady(pod) && selector.Matches(labels.Set(pod.Labels)) {
-					healthy++
-				}
-			}
-		}
+	budgets, err := s.client.PolicyV1().PodDisruptionBudgets(metav1.NamespaceAll).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return "", err
+	}
+	for _, budget := range budgets.Items {
 		// A budget that the controller cannot work out, such as maxUnavailable over a Job, never counts any.
 		broken := slices.ContainsFunc(budget.Status.Conditions, func(c metav1.Condition) bool { return c.Reason == policyv1.SyncFailedReason })
 		if broken && time.Since(s.began) > nth.PollPeriod {
 			continue
 		}
-		if budget.Status.ObservedGeneration == 0 || int(budget.Status.CurrentHealthy) < healthy {
-			return "the budget of " + created.Name, nil
+		if budget.Status.ObservedGeneration == 0 || int(budget.Status.CurrentHealthy) < healthy(&budget, pods) {
+			return "the budget of " + budget.Name, nil
 		}
 	}
 	return "", nil
+}
+
+// healthy counts the ready pods that a budget covers.
+func healthy(budget *policyv1.PodDisruptionBudget, pods map[string][]*corev1.Pod) (count int) {
+	selector, _ := metav1.LabelSelectorAsSelector(budget.Spec.Selector) // The API server has accepted it.
+	if name, only := selector.RequiresExactMatch(cluster.WorkloadLabel); only {
+		pods = map[string][]*corev1.Pod{name: pods[name]}
+	}
+	for _, group := range pods {
+		for _, pod := range group {
+			if pod.Namespace == budget.Namespace && selector.Matches(labels.Set(pod.Labels)) && cluster.IsPodReady(pod) {
+				count++
+			}
+		}
+	}
+	return count
 }

@@ -21,15 +21,15 @@ type Spec struct {
 	// Install is the rendered handler. It is nil in mode none.
 	Install        *render.Install
 	HandlerVersion string
-	Provider       cluster.Provider
-	Janitor        *proc.Janitor
+	Provider       cluster.Provider `json:"-"`
+	Scope          proc.Scope
 	Seed           uint64
 	// Repeat counts from 0, and sets the phase of the first step against the handler's poll.
 	Repeat int
 	// Progress, if set, hears what the run is doing or waiting for.
-	Progress func(phase string)
+	Progress func(phase string) `json:"-"`
 	// Inspect, if set, is called when the history is complete and the world is still up.
-	Inspect func(context.Context, Live)
+	Inspect func(context.Context, Live) `json:"-"`
 }
 
 // Live is a finished run whose world is still up.

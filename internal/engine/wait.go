@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/internal/check"
 	"github.com/drainlab/drainlab/internal/plumbing/clock"
@@ -58,7 +60,19 @@ func (w *world) untilNone(ctx context.Context, timeout time.Duration, obstacle f
 
 // awaitEnd waits until the checks say that the run is over.
 func (w *world) awaitEnd(ctx context.Context) error {
-	return w.until(ctx, func(events []history.Event, now time.Duration) (check.Wait, error) {
+	err := w.until(ctx, func(events []history.Event, now time.Duration) (check.Wait, error) {
 		return w.follower.Ending(events, now), nil
 	})
+	if err != nil {
+		return err
+	}
+	// Had the control plane hung, the history would show only a handler that did nothing.
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	asked := w.recorder.Now()
+	if _, err := w.client.CoreV1().Namespaces().Get(ctx, metav1.NamespaceDefault, metav1.GetOptions{}); err != nil {
+		return fmt.Errorf("the control plane does not answer: %w", err)
+	}
+	w.recorder.RecordStall("watch", w.recorder.Now()-asked)
+	return nil
 }

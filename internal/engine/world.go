@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes"
+	"sigs.k8s.io/e2e-framework/klient/k8s/resources"
 
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/harness/scenario"
@@ -22,6 +23,7 @@ import (
 	"github.com/drainlab/drainlab/internal/nth"
 	"github.com/drainlab/drainlab/internal/nth/render"
 	"github.com/drainlab/drainlab/internal/plumbing/clock"
+	"github.com/drainlab/drainlab/internal/timeskip"
 	"github.com/drainlab/drainlab/mocks"
 	"github.com/drainlab/drainlab/mocks/cloud"
 )
@@ -37,6 +39,7 @@ type world struct {
 	cluster  cluster.Cluster
 	// client is the harness's own; operator's acts are recorded as the scenario's.
 	client, operator kubernetes.Interface
+	creator          *resources.Resources
 	mocks            *mocks.Server
 	proxy            *kubeproxy.Proxy
 	fleet            *fleet.Fleet
@@ -44,6 +47,7 @@ type world struct {
 	installed []runtime.Object
 	workloads []scenario.Workload
 
+	phase   string
 	cancel  context.CancelFunc
 	closers []func()
 }
@@ -62,7 +66,8 @@ func newWorld(ctx context.Context, spec Spec) (context.Context, *world) {
 }
 
 func (w *world) progress(phase string) {
-	if w.Progress != nil {
+	if w.Progress != nil && phase != w.phase {
+		w.phase = phase
 		w.Progress(phase)
 	}
 }
@@ -81,6 +86,7 @@ func (w *world) fail(ctx context.Context, doing string, err error) {
 
 func (w *world) finish() []history.Event {
 	w.recorder.Close()
+	timeskip.Stop()
 	return w.recorder.Events()
 }
 
@@ -93,25 +99,29 @@ func (w *world) close() {
 	}
 }
 
-func (w *world) ownNode() bool { return w.Install != nil && w.Install.OwnNode() }
+func (s Spec) ownNode() bool { return s.Install != nil && s.Install.OwnNode }
 
-// handlers counts the first nodes that run a handler of their own.
-func (w *world) handlers() (count int) {
-	for _, group := range w.Scenario.NodeGroups {
-		if w.Mode == scenario.IMDS && !group.IsFargate() && group.InCluster() {
-			count += group.Count
+// Needs is what the run asks of a cluster.
+func (s Spec) Needs() cluster.Needs {
+	needs := cluster.Needs{Nodes: fleet.Peak(s.Scenario, s.ownNode()), HandlerEnv: render.ClusterEnv}
+	for _, group := range s.Scenario.NodeGroups {
+		if s.Mode == scenario.IMDS && !group.IsFargate() && group.InCluster() {
+			needs.Handlers += group.Count
 		}
 	}
-	return count
+	return needs
 }
 
 func (w *world) openCluster(ctx context.Context) error {
 	began := history.Event{Kind: history.Began, Attrs: map[string]string{
 		"mode": string(w.Mode), "cluster": w.Provider.Name(), "handlerVersion": w.HandlerVersion, "seed": strconv.FormatUint(w.Seed, 10),
+		"clock": map[bool]string{true: history.SkippingClock, false: history.RealClock}[timeskip.On()],
 	}}
 	defer w.recorder.Record(began)
 
-	opened, err := w.Provider.Open(ctx, cluster.Needs{Nodes: fleet.Peak(w.Scenario, w.ownNode()), Handlers: w.handlers(), Reporter: w.observer, HandlerEnv: render.Env})
+	needs := w.Needs()
+	needs.Reporter = w.observer
+	opened, err := w.Provider.Open(ctx, needs)
 	if err != nil {
 		return err
 	}
@@ -141,8 +151,10 @@ func (w *world) openCluster(ctx context.Context) error {
 // watchOwnPace records when this process gets no CPU, so that no handler is blamed for the delay.
 func (w *world) watchOwnPace(ctx context.Context) {
 	const beat = 50 * time.Millisecond
-	for before := time.Now(); clock.Sleep(ctx, beat) == nil; before = time.Now() {
-		w.recorder.RecordStall("harness", time.Since(before)-beat)
+	for ctx.Err() == nil {
+		before := timeskip.RealNow()
+		timeskip.RealSleep(beat)
+		w.recorder.RecordStall("harness", timeskip.RealNow()-before-beat)
 	}
 }
 
@@ -173,9 +185,10 @@ func (w *world) startMocks(ctx context.Context) (err error) {
 func (w *world) startNodes(ctx context.Context) error {
 	w.fleet = fleet.New(fleet.Config{
 		Scenario: w.Scenario, Mode: w.Mode, HandlerNode: w.ownNode(), Seed: w.Seed,
-		Cloud: w.cloud, Cluster: w.cluster, Recorder: w.recorder, Janitor: w.Janitor, KubeAs: w.proxy.As,
+		Cloud: w.cloud, Cluster: w.cluster, Recorder: w.recorder, Scope: w.Scope, KubeAs: w.proxy.As,
 	})
 	w.onClose(w.fleet.Close)
+	defer time.AfterFunc(setupTimeout, func() { w.fail(ctx, "starting the nodes", fmt.Errorf("gave up after %s", setupTimeout)) }).Stop()
 	if err := w.fleet.Start(ctx); err != nil {
 		return err
 	}

@@ -32,7 +32,7 @@ type Config struct {
 	Cluster     cluster.Cluster
 	// Recorder must also hear from the observer: the fleet reads there when a node turns Ready.
 	Recorder *history.Recorder
-	Janitor  *proc.Janitor
+	Scope    proc.Scope
 	// KubeAs gives credentials whose acts are charged to the actor.
 	KubeAs func(history.Actor) *rest.Config
 }

@@ -41,7 +41,7 @@ func (f *Fleet) startKarpenter() (err error) {
 		return nil
 	}
 	f.karpenter, err = karpenter.New(karpenter.Config{
-		Cloud: f.config.Cloud, Recorder: f.config.Recorder, Janitor: f.config.Janitor, Kube: f.config.KubeAs(history.Karpenter),
+		Cloud: f.config.Cloud, Recorder: f.config.Recorder, Scope: f.config.Scope, Kube: f.config.KubeAs(history.Karpenter),
 		Launch: f.launchForPool, DefaultTags: map[string]string{nth.ManagedTag: "true"},
 	})
 	if err != nil {

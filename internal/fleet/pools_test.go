@@ -28,7 +28,7 @@ func TestKarpentersDeathEndsTheRunWithItsLog(t *testing.T) {
 	recorder := history.NewRecorder()
 	f := New(Config{
 		Scenario: parse(t, "karpenter: {resources: [{apiVersion: karpenter.sh/v1alpha5, kind: Provisioner, metadata: {name: pool}}]}"),
-		Cloud:    cloud.New(recorder, 1), Recorder: recorder, Janitor: janitor,
+		Cloud:    cloud.New(recorder, 1), Recorder: recorder, Scope: janitor.Scope,
 		KubeAs: func(history.Actor) *rest.Config { return &rest.Config{Host: server.URL} },
 	})
 	defer f.Close()

@@ -101,7 +101,7 @@ type world struct {
 
 func open(t testing.TB, p *provider, nodes int) *world {
 	w := &world{t: t}
-	opened, err := p.Open(t.Context(), cluster.Needs{HandlerEnv: render.Env, Nodes: nodes, Reporter: &w.diary})
+	opened, err := p.Open(t.Context(), cluster.Needs{HandlerEnv: render.ClusterEnv, Nodes: nodes, Reporter: &w.diary})
 	must(t, err)
 	w.runCluster = opened.(*runCluster)
 	t.Cleanup(func() { must(t, w.Close()) })

@@ -22,17 +22,18 @@ import (
 
 // Config is what a provider works with.
 type Config struct {
-	Janitor *proc.Janitor
+	Scope proc.Scope
 	// HandlerProgram is what pods of cluster.HandlerImage run.
 	HandlerProgram string
 }
 
 // New returns a provider that starts a new cluster for every run.
-func New(config Config) cluster.Provider {
-	return &provider{config: config, starting: semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0))), large: semaphore.NewWeighted(1)}
+func New(config Config) *Provider {
+	return &Provider{config: config, starting: semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0))), large: semaphore.NewWeighted(1)}
 }
 
-type provider struct {
+// Provider is a cluster.Provider.
+type Provider struct {
 	config Config
 	// starting holds a token for each control plane that is starting. A start keeps a core busy, so more
 	// at once would only starve the runs under way.
@@ -41,24 +42,27 @@ type provider struct {
 	large *semaphore.Weighted
 }
 
-func (*provider) Name() string { return "local" }
+func (*Provider) Name() string { return "local" }
 
-func (*provider) Parallel() int { return parallel(runtime.GOMAXPROCS(0), memory()) }
+func (*Provider) Parallel() int { return parallel(runtime.GOMAXPROCS(0), memory()) }
 
-func (*provider) Close() error { return nil }
+func (*Provider) Close() error { return nil }
 
-func (p *provider) Open(ctx context.Context, needs cluster.Needs) (cluster.Cluster, error) {
-	if err := holds(needs.Handlers, memory()); err != nil {
+// Admit waits until the machine's memory has room for the run. Its error may be cluster.ErrTooLarge.
+func (p *Provider) Admit(ctx context.Context, needs cluster.Needs) (release func(), err error) {
+	if err := holds(needs.Handlers, memory()); err != nil || needs.Handlers <= manyHandlers {
+		return func() {}, err
+	}
+	return func() { p.large.Release(1) }, p.large.Acquire(ctx, 1)
+}
+
+func (p *Provider) Open(ctx context.Context, needs cluster.Needs) (cluster.Cluster, error) {
+	release, err := p.Admit(ctx, needs)
+	if err != nil {
 		return nil, err
 	}
-	c := &localCluster{failed: make(chan error, 1), closing: make(chan struct{}), release: func() {}}
-	if needs.Handlers > manyHandlers {
-		if err := p.large.Acquire(ctx, 1); err != nil {
-			return nil, err
-		}
-		c.release = func() { p.large.Release(1) }
-	}
-	err := p.starting.Acquire(ctx, 1)
+	c := &localCluster{failed: make(chan error, 1), closing: make(chan struct{}), release: release}
+	err = p.starting.Acquire(ctx, 1)
 	if err == nil {
 		defer p.starting.Release(1)
 		err = c.start(ctx, p.config, needs)
@@ -81,10 +85,10 @@ type localCluster struct {
 }
 
 func (c *localCluster) start(ctx context.Context, config Config, needs cluster.Needs) (err error) {
-	if c.dir, err = config.Janitor.TempDir("local-"); err != nil {
+	if c.dir, err = config.Scope.TempDir("local-"); err != nil {
 		return err
 	}
-	if c.controlPlane, err = controlplane.Start(ctx, config.Janitor, c.dir); err != nil {
+	if c.controlPlane, err = controlplane.Start(ctx, config.Scope, c.dir); err != nil {
 		return err
 	}
 	go func() {
@@ -97,7 +101,7 @@ func (c *localCluster) start(ctx context.Context, config Config, needs cluster.N
 	c.Kubelets, err = kubelet.Start(kubelet.Config{
 		Client:   c.client,
 		Reporter: needs.Reporter,
-		Sandbox:  sandbox.Runner{Janitor: config.Janitor, Program: config.HandlerProgram, Env: needs.HandlerEnv, Dir: c.dir, Client: c.client},
+		Sandbox:  sandbox.Runner{Scope: config.Scope, Program: config.HandlerProgram, Env: needs.HandlerEnv, Dir: c.dir, Client: c.client},
 		Fail:     c.fail,
 	})
 	return err

@@ -64,14 +64,14 @@ func check(err error) {
 func newProvider(t testing.TB, self string) cluster.Provider {
 	janitor := must(proc.Start(self))
 	t.Cleanup(func() { check(janitor.Close()) })
-	return local.New(local.Config{Janitor: janitor, HandlerProgram: must(os.Executable())})
+	return local.New(local.Config{Scope: janitor.Scope, HandlerProgram: must(os.Executable())})
 }
 
 func newRig(t testing.TB) *rig { return openRig(t, newProvider(t, testbin.Path(t))) }
 
 func openRig(t testing.TB, provider cluster.Provider) *rig {
 	r := &rig{reports: map[types.UID][]report{}, versions: map[types.UID][]*corev1.Pod{}, gone: map[types.UID]time.Time{}}
-	r.Cluster = must(provider.Open(t.Context(), cluster.Needs{HandlerEnv: render.Env, Reporter: r}))
+	r.Cluster = must(provider.Open(t.Context(), cluster.Needs{HandlerEnv: render.ClusterEnv, Reporter: r}))
 	t.Cleanup(func() { check(r.Close()) })
 	r.client = must(kubernetes.NewForConfig(r.Config()))
 	r.pods = r.client.CoreV1().Pods(metav1.NamespaceDefault)

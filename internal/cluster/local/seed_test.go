@@ -35,12 +35,12 @@ func TestASeededPodIsLikeItsReplacement(t *testing.T) {
 	for i := range places {
 		places[i] = cluster.Place{Pod: uuid.NewUUID(), Node: host}
 	}
-	check(r.Cluster.(cluster.Seeder).Seed(ctx, web, places))
+	check(r.Cluster.(cluster.Seeder).Seed(ctx, []cluster.Seed{{Deployment: web, Places: places}}))
 	deployments := r.client.AppsV1().Deployments(web.Namespace)
-	must(deployments.Create(ctx, web, metav1.CreateOptions{}))
-	eventually(t, "the Deployment counts its pods", func() bool {
-		return must(deployments.Get(ctx, web.Name, metav1.GetOptions{})).Status.AvailableReplicas == replicas
-	})
+	written := must(deployments.Get(ctx, web.Name, metav1.GetOptions{}))
+	if written.Status.AvailableReplicas != replicas {
+		t.Errorf("the Deployment is written as %+v", written.Status)
+	}
 
 	seeded := must(r.pods.List(ctx, metav1.ListOptions{})).Items
 	r.remove(t, &seeded[0], 30)

@@ -50,7 +50,7 @@ func newRig(t *testing.T) rig {
 	r := rig{recorder: history.NewRecorder()}
 	r.faults = fault.NewSet(r.recorder)
 	observer := observe.New(r.recorder)
-	opened := must(local.New(local.Config{Janitor: janitor}).Open(t.Context(), cluster.Needs{Reporter: observer}))
+	opened := must(local.New(local.Config{Scope: janitor.Scope}).Open(t.Context(), cluster.Needs{Reporter: observer}))
 	t.Cleanup(func() { _ = opened.Close() })
 	r.admin = must(cluster.NewClient(opened.Config()))
 	r.Proxy = must(kubeproxy.Start(kubeproxy.Config{

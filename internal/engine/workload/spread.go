@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	resourcehelper "k8s.io/component-helpers/resource"
@@ -13,72 +14,105 @@ import (
 	"github.com/drainlab/drainlab/internal/cluster"
 )
 
-// leastSeeded is the size from which the scheduler and each pod's writes are most of a run's cost.
+// leastSeeded is the number of pods from which the scheduler and each pod's writes are most of a run's cost.
 const leastSeeded = 500
 
-// Seedable reports that the workload is large, and that Spread knows every rule on where its pods may go.
-func Seedable(s *scenario.Scenario, w scenario.Workload) bool {
-	return w.Kind == "Deployment" && w.Replicas >= leastSeeded && !w.OnePerNode && s.Karpenter == nil
+// Seedable picks out the workloads for which Spread knows every rule, if they have many pods between them.
+func Seedable(s *scenario.Scenario) (seedable, others []scenario.Workload) {
+	pods := 0
+	for _, w := range s.Workloads {
+		if w.Kind == "Deployment" && s.Karpenter == nil {
+			seedable, pods = append(seedable, w), pods+w.Replicas
+		} else {
+			others = append(others, w)
+		}
+	}
+	if pods < leastSeeded {
+		return nil, s.Workloads
+	}
+	return seedable, others
 }
 
-// Spread gives each of the workload's pods a node: the one that startOn deals it, or else each node that
-// will take it in turn. Nodes are by short name, and pods are those that exist. It returns nil unless all fit.
-func Spread(s *scenario.Scenario, w scenario.Workload, spec *corev1.PodSpec, nodes map[string]*corev1.Node, pods map[string][]*corev1.Pod) []cluster.Place {
-	hosted := map[string][]*corev1.Pod{}
-	for _, pod := range slices.Concat(slices.Collect(maps.Values(pods))...) {
-		hosted[pod.Spec.NodeName] = append(hosted[pod.Spec.NodeName], pod)
-	}
-	room := map[string]int64{}
-	for name, node := range nodes {
-		if accepts(node, spec) {
-			room[name] = roomFor(spec, node, hosted[node.Name])
-		}
-	}
+// Room is what the nodes still have free.
+type Room struct {
+	// hosts are by short name, and turns has those names in order.
+	hosts map[string]*host
+	turns []string
+	next  int
+}
 
-	var spread []cluster.Place
-	put := func(name string, startOn selector) {
-		if room[name] > 0 && len(spread) < w.Replicas {
-			room[name]--
-			spread = append(spread, cluster.Place{Pod: uuid.NewUUID(), Node: nodes[name], Selector: startOn})
+type host struct {
+	node *corev1.Node
+	free map[corev1.ResourceName]int64
+}
+
+// NewRoom takes nodes by short name, and the pods that exist.
+func NewRoom(nodes map[string]*corev1.Node, pods map[string][]*corev1.Pod) *Room {
+	r := &Room{hosts: map[string]*host{}, turns: slices.Sorted(maps.Keys(nodes))}
+	byName := map[string]*host{}
+	for short, node := range nodes {
+		h := &host{node, millis(node.Status.Allocatable)}
+		r.hosts[short], byName[node.Name] = h, h
+	}
+	for _, pod := range slices.Concat(slices.Collect(maps.Values(pods))...) {
+		if h := byName[pod.Spec.NodeName]; h != nil {
+			h.take(requests(&pod.Spec))
 		}
+	}
+	return r
+}
+
+// Spread gives each of the workload's pods a node: the one that startOn deals it, or else the next that will take it.
+// It reports whether all fit.
+func (r *Room) Spread(s *scenario.Scenario, w scenario.Workload, spec *corev1.PodSpec) (spread []cluster.Place, fits bool) {
+	needs, used := requests(spec), map[*host]bool{}
+	put := func(h *host, startOn selector) bool {
+		if h == nil || w.OnePerNode && used[h] || !h.accepts(spec, needs) {
+			return false
+		}
+		h.take(needs)
+		used[h], spread = true, append(spread, cluster.Place{Pod: uuid.NewUUID(), Node: h.node, Selector: startOn})
+		return true
 	}
 	for _, startOn := range places(s, w.StartOn, w.Replicas) {
-		put(startOn[cluster.NodeLabel], startOn)
+		put(r.hosts[startOn[cluster.NodeLabel]], startOn)
 	}
-	names := slices.Sorted(maps.Keys(room))
-	for before := -1; len(w.StartOn) == 0 && before < len(spread); {
-		before = len(spread)
-		for _, name := range names {
-			put(name, nil)
+	for refused := 0; len(w.StartOn) == 0 && len(spread) < w.Replicas && refused < len(r.turns); r.next++ {
+		if refused++; put(r.hosts[r.turns[r.next%len(r.turns)]], nil) {
+			refused = 0
 		}
 	}
-	if len(spread) < w.Replicas {
-		return nil
-	}
-	return spread
+	return spread, len(spread) == w.Replicas
 }
 
 // accepts counts a PreferNoSchedule taint as a refusal: when to give way is the scheduler's to say.
-func accepts(node *corev1.Node, spec *corev1.PodSpec) bool {
-	refusals := cluster.Untolerated(spec, node.Spec.Taints, corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute)
-	return len(refusals) == 0 && !node.Spec.Unschedulable && labels.SelectorFromSet(spec.NodeSelector).Matches(labels.Set(node.Labels))
-}
-
-// roomFor is how many such pods fit on the node beside those that it hosts.
-func roomFor(spec *corev1.PodSpec, node *corev1.Node, hosted []*corev1.Pod) int64 {
-	room := node.Status.Allocatable.Pods().Value() - int64(len(hosted))
-	for name, each := range requests(&corev1.Pod{Spec: *spec}) {
-		free := node.Status.Allocatable[name].DeepCopy()
-		for _, pod := range hosted {
-			free.Sub(requests(pod)[name])
-		}
-		if !each.IsZero() {
-			room = min(room, free.MilliValue()/each.MilliValue())
+func (h *host) accepts(spec *corev1.PodSpec, needs map[corev1.ResourceName]int64) bool {
+	for name, need := range needs {
+		if need > h.free[name] {
+			return false
 		}
 	}
-	return room
+	refusals := cluster.Untolerated(spec, h.node.Spec.Taints, corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute)
+	return len(refusals) == 0 && !h.node.Spec.Unschedulable && labels.ValidatedSetSelector(spec.NodeSelector).Matches(labels.Set(h.node.Labels))
 }
 
-func requests(pod *corev1.Pod) corev1.ResourceList {
-	return resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{})
+func (h *host) take(needs map[corev1.ResourceName]int64) {
+	for name, need := range needs {
+		h.free[name] -= need
+	}
+}
+
+// requests includes the pod itself, which counts against the node's limit.
+func requests(spec *corev1.PodSpec) map[corev1.ResourceName]int64 {
+	list := resourcehelper.PodRequests(&corev1.Pod{Spec: *spec}, resourcehelper.PodResourcesOptions{})
+	list[corev1.ResourcePods] = *resource.NewQuantity(1, resource.DecimalSI)
+	return millis(list)
+}
+
+func millis(list corev1.ResourceList) map[corev1.ResourceName]int64 {
+	amounts := map[corev1.ResourceName]int64{}
+	for name, amount := range list {
+		amounts[name] = amount.MilliValue()
+	}
+	return amounts
 }

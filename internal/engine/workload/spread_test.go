@@ -2,6 +2,7 @@ package workload
 
 import (
 	"maps"
+	"slices"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -37,6 +38,8 @@ func TestSpreadKeepsToTheSchedulersRules(t *testing.T) {
 		"too many requests":    {scenario.Workload{Replicas: 6, Requests: half}, nil},
 		"a missing resource":   {scenario.Workload{Replicas: 1, Requests: map[string]string{"nvidia.com/gpu": "1"}}, nil},
 		"a toleration":         {scenario.Workload{Replicas: 3, Tolerations: []scenario.Toleration{{Key: "gpu"}}}, map[string]int{"a": 1, "busy": 1, "tainted": 1}},
+		"one on each":          {scenario.Workload{Replicas: 2, OnePerNode: true}, map[string]int{"a": 1, "busy": 1}},
+		"too few for one each": {scenario.Workload{Replicas: 3, OnePerNode: true}, nil},
 		"a selector":           {scenario.Workload{Replicas: 2, NodeSelector: map[string]string{"name": "busy"}}, map[string]int{"busy": 2}},
 		"startOn":              {scenario.Workload{Replicas: 3, StartOn: []string{"busy", "a"}}, map[string]int{"a": 1, "busy": 2}},
 		"startOn a full node":  {scenario.Workload{Replicas: 2, StartOn: []string{"busy"}, Requests: half}, nil},
@@ -47,11 +50,24 @@ func TestSpreadKeepsToTheSchedulersRules(t *testing.T) {
 			t.Fatal(err)
 		}
 		got := map[string]int{}
-		for _, place := range Spread(&scenario.Scenario{}, c.workload, &template.Spec, nodes, pods) {
+		places, fits := NewRoom(nodes, pods).Spread(&scenario.Scenario{}, c.workload, &template.Spec)
+		for _, place := range places {
 			got[place.Node.Name]++
 		}
-		if !maps.Equal(got, c.want) {
+		if fits != (c.want != nil) || fits && !maps.Equal(got, c.want) {
 			t.Errorf("%s: got %v, want %v", name, got, c.want)
 		}
+	}
+
+	room, one := NewRoom(nodes, pods), scenario.Workload{Replicas: 1, Requests: half}
+	template, _ := podTemplate(one)
+	var turns []string
+	for range 6 {
+		if places, fits := room.Spread(&scenario.Scenario{}, one, &template.Spec); fits {
+			turns = append(turns, places[0].Node.Name)
+		}
+	}
+	if want := []string{"a", "busy", "a", "a", "a"}; !slices.Equal(turns, want) {
+		t.Errorf("workloads that share the room went to %v, want %v", turns, want)
 	}
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/drainlab/drainlab/internal/plumbing/kubeconfig"
 	"github.com/drainlab/drainlab/internal/plumbing/logtail"
 	"github.com/drainlab/drainlab/internal/plumbing/proc"
+	"github.com/drainlab/drainlab/internal/timeskip"
 	"github.com/drainlab/drainlab/mocks/cloud"
 )
 
@@ -29,7 +30,7 @@ import (
 type Config struct {
 	Cloud    *cloud.Cloud
 	Recorder *history.Recorder
-	Janitor  *proc.Janitor
+	Scope    proc.Scope
 	// Kube has the credentials whose acts are charged to Karpenter.
 	Kube *rest.Config
 	// Launch starts an instance that joins the cluster, and returns its short name.
@@ -69,7 +70,7 @@ func New(config Config) (*Karpenter, error) {
 
 // Run runs the core until ctx ends. It always returns an error, which holds the end of the log.
 func (k *Karpenter) Run(ctx context.Context) error {
-	folder, err := k.config.Janitor.TempDir("karpenter")
+	folder, err := k.config.Scope.TempDir("karpenter")
 	if err != nil {
 		return err
 	}
@@ -93,12 +94,13 @@ func (k *Karpenter) Run(ctx context.Context) error {
 	}()
 
 	var log logtail.Tail
-	child := k.config.Janitor.Child(Child, folder)
-	child.Env, child.Stdout, child.Stderr = []string{}, &log, &log
-	if err := child.Start(); err != nil {
+	child := k.config.Scope.Child(Child, folder)
+	child.Stdout, child.Stderr = &log, &log
+	wait, err := timeskip.Start(child, timeskip.Karpenter)
+	if err != nil {
 		return err
 	}
 	defer context.AfterFunc(ctx, func() { _ = child.Process.Kill() })()
-	err = errors.Join(errors.New("the process ended"), child.Wait())
+	err = errors.Join(errors.New("the process ended"), wait())
 	return fmt.Errorf("%w%s", err, log.Quote())
 }

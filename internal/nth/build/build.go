@@ -50,11 +50,18 @@ type Build struct {
 type code struct {
 	// key is the folder in the cache for what is made from it.
 	key     string
-	compile func(ctx context.Context, goos, program string) error
+	compile func(context.Context, target) error
 
 	mu sync.Mutex
 	// inUse is the lock that reserve took. It goes with the process, or once nothing refers to the Build.
 	inUse *flock.Flock
+}
+
+// target is a program to compile.
+type target struct {
+	goos, path string
+	// skipping asks for the overlay that lets the program skip idle time.
+	skipping bool
 }
 
 // InputError means that the Source is at fault. Any other error is a failure of the harness or its machine.

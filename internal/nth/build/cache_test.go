@@ -17,9 +17,9 @@ func TestCacheKeepsTheCheckoutsUsedLastAndThoseInUse(t *testing.T) {
 	clock := time.Now().Add(-time.Hour)
 	// Each Build opens the lock for itself, just as another process does.
 	use := func(key string) *Build {
-		b := &Build{progress: func(string) {}, code: &code{key: key, compile: func(_ context.Context, _, program string) error {
+		b := &Build{progress: func(string) {}, code: &code{key: key, compile: func(_ context.Context, to target) error {
 			compiled = append(compiled, key)
-			return os.WriteFile(program, nil, 0o600)
+			return os.WriteFile(to.path, nil, 0o600)
 		}}}
 		if _, err := b.Image(t.Context()); err != nil {
 			t.Fatal(err)

@@ -39,8 +39,8 @@ func getCheckout(dir string) (*Build, error) {
 	if err != nil {
 		return nil, badInput("reading the checkout: %w", err)
 	}
-	compileCheckout := func(ctx context.Context, goos, program string) error {
-		if err := compile(ctx, dir, goos, program); err != nil {
+	compileCheckout := func(ctx context.Context, t target) error {
+		if err := compile(ctx, dir, t); err != nil {
 			if compilerMessage.MatchString(err.Error()) {
 				return badInput("%s does not compile: %w", dir, err)
 			}

@@ -37,7 +37,7 @@ func (b *Build) Image(ctx context.Context) (v1.Image, error) {
 	return cachedImage(ctx, b.code.key+"/image-"+runtime.GOARCH, func(scratch string) (v1.Image, error) {
 		b.progress("building the image of handler " + b.Version + " (once; this can take minutes)")
 		program := filepath.Join(scratch, nth.Program)
-		if err := b.code.compile(ctx, nodePlatform.OS, program); err != nil {
+		if err := b.code.compile(ctx, target{goos: nodePlatform.OS, path: program}); err != nil {
 			return nil, err
 		}
 		data, err := os.ReadFile(program)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/drainlab/drainlab/internal/nth"
 	"github.com/drainlab/drainlab/internal/plumbing/gobuild"
+	"github.com/drainlab/drainlab/internal/timeskip/overlay"
 )
 
 // ServiceAccountDir is the only place where client-go looks for a pod's credentials.
@@ -20,16 +21,24 @@ const ServiceAccountDir = "/var/run/secrets/kubernetes.io/serviceaccount"
 // Program returns the handler as an executable for this machine, compiling it on first use. It reads
 // its service account from var/run/secrets/kubernetes.io/serviceaccount under its working folder.
 // The file is sure to stay only while the caller keeps the Build.
-func (b *Build) Program(ctx context.Context) (string, error) {
+func (b *Build) Program(ctx context.Context) (string, error) { return b.program(ctx, false) }
+
+// SkippingProgram is Program with the overlay that lets it skip idle time. The error may be overlay.ErrUnfit.
+func (b *Build) SkippingProgram(ctx context.Context) (string, error) { return b.program(ctx, true) }
+
+func (b *Build) program(ctx context.Context, skipping bool) (string, error) {
 	if b.code == nil {
 		return "", badInput("%s is a container image, which only kind can run: pass --cluster kind", b.Source)
 	}
 	b.code.reserve(ctx)
 	key := fmt.Sprintf("%s/program-%s-%s", b.code.key, runtime.GOOS, runtime.GOARCH)
+	if skipping {
+		key += "-" + overlay.Tag
+	}
 	dir, err := gobuild.Cached(ctx, key, func(out string) error {
 		b.progress("building handler " + b.Version + " (once; this can take minutes)")
 		program := filepath.Join(out, nth.Program)
-		if err := b.code.compile(ctx, runtime.GOOS, program); err != nil {
+		if err := b.code.compile(ctx, target{runtime.GOOS, program, skipping}); err != nil {
 			return err
 		}
 		if err := relocateServiceAccount(program); err != nil {

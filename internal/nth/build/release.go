@@ -14,6 +14,7 @@ import (
 
 	"github.com/drainlab/drainlab/internal/nth"
 	"github.com/drainlab/drainlab/internal/plumbing/gobuild"
+	"github.com/drainlab/drainlab/internal/timeskip/overlay"
 )
 
 const (
@@ -63,13 +64,13 @@ func getRelease(ctx context.Context, version string, progress func(string)) (*Bu
 		return nil, badInput("chart %s should come with handler %s, which has chart %s instead: name the "+
 			"handler's release, and pass the chart with --chart", chartVersion, release, own.Metadata.Version)
 	}
-	compileRelease := func(ctx context.Context, goos, program string) error {
+	compileRelease := func(ctx context.Context, t target) error {
 		// Go's module cache may have been emptied since ours was filled.
 		module, err := download(ctx, release)
 		if err != nil {
 			return err
 		}
-		return compile(ctx, module.Dir, goos, program)
+		return compile(ctx, module.Dir, t)
 	}
 	return &Build{Source: nth.Module + "@" + release, Digest: string(sum), chart: own, code: &code{key: key, compile: compileRelease}}, nil
 }
@@ -98,9 +99,16 @@ func download(ctx context.Context, release string) (gobuild.Module, error) {
 	return module, err
 }
 
-func compile(ctx context.Context, dir, goos, program string) error {
+func compile(ctx context.Context, dir string, t target) error {
 	// An interrupted go leaves its work folder behind, so that goes where the cache tidies up.
-	env := []string{"GOOS=" + goos, "GOTMPDIR=" + filepath.Dir(program)}
-	_, err := gobuild.Go(ctx, dir, env, "build", "-o", program, "./cmd")
+	command, env := "go", []string{"GOOS=" + t.goos, "GOTMPDIR=" + filepath.Dir(t.path)}
+	if t.skipping {
+		toolchain, err := overlay.For(ctx, dir)
+		if err != nil {
+			return err
+		}
+		command, env = toolchain.Go(), append(env, toolchain.Env...)
+	}
+	_, err := gobuild.Run(ctx, command, dir, env, "build", "-o", t.path, "./cmd")
 	return err
 }

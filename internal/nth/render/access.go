@@ -28,7 +28,7 @@ func nameRule(kind string) validation.ValidateNameFunc {
 // access returns the handler's service account as it was given, and the accounts, roles and bindings to
 // create. The account is among them even if the install takes it for granted.
 func (r *renderer) access(documents []document, w workload) (corev1.ServiceAccount, []runtime.Object) {
-	handler := rbacv1.Subject{Kind: rbacv1.ServiceAccountKind, Name: w.pod.Spec.ServiceAccountName, Namespace: w.meta.Namespace}
+	handler := rbacv1.Subject{Kind: rbacv1.ServiceAccountKind, Name: w.Pod.Spec.ServiceAccountName, Namespace: w.Meta.Namespace}
 	var own corev1.ServiceAccount
 	accounts := []runtime.Object{&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: handler.Name, Namespace: handler.Namespace}}}
 	var roles, bindings []runtime.Object

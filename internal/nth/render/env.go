@@ -37,11 +37,11 @@ var sensitiveName = regexp.MustCompile(`(?i)^(AWS_|SSL_|LD_|DYLD_|GODEBUG$|` + n
 
 // environment is the part of the install's environment that reaches the handler.
 type environment struct {
-	// values are final: no reference in them is to be expanded.
-	values map[string]string
-	// fields maps a variable to the field of the pod that it holds.
-	fields  map[string]string
-	webhook webhook
+	// Values are final: no reference in them is to be expanded.
+	Values map[string]string
+	// Fields maps a variable to the field of the pod that it holds.
+	Fields  map[string]string
+	Webhook webhook
 }
 
 // variable is one of the given container's variables.
@@ -68,7 +68,7 @@ type variables struct {
 func (r *renderer) environment(given givenWorkload) environment {
 	vars := r.variables(given)
 	r.applyFlags(given, vars)
-	env := environment{values: map[string]string{}, fields: map[string]string{}}
+	env := environment{Values: map[string]string{}, Fields: map[string]string{}}
 	if vars.expanded > maxExpansion {
 		r.problem(r.locate(given.document, "env"), "the $(VAR) references expand to more than %d bytes", maxExpansion)
 		return env
@@ -90,24 +90,24 @@ func (r *renderer) environment(given givenWorkload) environment {
 		case v.field != "" && !slices.Contains([]string{nth.NodeNameEnv, nth.PodNameEnv, nth.NamespaceEnv}, name):
 			r.problem(r.locateVariable(given, name), "%s cannot hold the pod's %s", name, v.field)
 		case v.field != "":
-			env.fields[name] = v.field
+			env.Fields[name] = v.field
 		case len(v.value) > maxValue || strings.ContainsRune(v.value, 0):
 			r.problem(r.locateVariable(given, name), "%s must be at most %d bytes, with no NUL", name, maxValue)
 		case v.value != "":
-			env.values[name] = v.value
+			env.Values[name] = v.value
 		}
 	}
-	if value := env.values[nth.QueueModeEnv]; env.isOn(nth.QueueModeEnv) != (r.mode == scenario.QueueMode) {
+	if value := env.Values[nth.QueueModeEnv]; env.isOn(nth.QueueModeEnv) != (r.mode == scenario.QueueMode) {
 		r.problem(r.locateVariable(given, nth.QueueModeEnv), "%s=%q contradicts mode %s: name only the install's own mode in handler.mode",
 			nth.QueueModeEnv, value, r.mode)
 	}
-	env.webhook = r.webhook(given, vars.byName)
+	env.Webhook = r.webhook(given, vars.byName)
 	r.dropVolumes(given, cmp.Or(vars.byName[nth.UptimeEnv].value, "/proc/uptime"), vars.byName[nth.TemplateFileEnv].value, build.ServiceAccountDir+"/token")
 	return env
 }
 
 func (e environment) isOn(name string) bool {
-	return nth.Variables[name].Normal(e.values[name]) == "true"
+	return nth.Variables[name].Normal(e.Values[name]) == "true"
 }
 
 func (r *renderer) variables(given givenWorkload) *variables {

@@ -2,6 +2,8 @@ package render
 
 import (
 	"cmp"
+	"encoding/json"
+	"errors"
 	"maps"
 	"os"
 	"path"
@@ -56,39 +58,55 @@ const (
 	nowhere = "http://127.0.0.1:0"
 )
 
-// OwnNode reports that the handler needs a node of scenario.HandlerGroup, since nothing else places it.
-func (i *Install) OwnNode() bool { return i.ownNode }
-
 // Objects returns fresh copies of what to create, in order; the last is the DaemonSet or Deployment.
 // A namespace or a service account among them may exist already.
 func (i *Install) Objects(e Endpoints) []runtime.Object {
-	own := metav1.ObjectMeta{Name: ownObject, Namespace: i.workload.meta.Namespace}
+	own := metav1.ObjectMeta{Name: ownObject, Namespace: i.Workload.Meta.Namespace}
 	files := &corev1.ConfigMap{ObjectMeta: own, Data: map[string]string{caKey: string(e.KubeCA)}}
-	if content := i.env.webhook.templateFile; content != nil {
+	if content := i.Env.Webhook.TemplateFile; content != nil {
 		files.Data[path.Base(templateFile)] = *content
 	}
-	objects := append(slices.Clone(i.support), files)
-	if i.env.webhook.urlInSecret {
+	objects := append(slices.Clone(i.Support), files)
+	if i.Env.Webhook.URLInSecret {
 		objects = append(objects, &corev1.Secret{ObjectMeta: own, Data: map[string][]byte{webhookKey: []byte(e.Webhook)}})
 	}
-	objects = append(objects, i.workload.object(i.pod(e)))
-	for n, object := range objects {
+	objects = append(objects, i.Workload.object(i.pod(e)))
+	return withKinds(objects)
+}
+
+// withKinds returns copies that name their kind.
+func withKinds(objects []runtime.Object) (copies []runtime.Object) {
+	for _, object := range objects {
 		kinds, _, err := scheme.Scheme.ObjectKinds(object)
 		utilruntime.Must(err) // Every type here is built into Kubernetes.
-		objects[n] = object.DeepCopyObject()
-		objects[n].GetObjectKind().SetGroupVersionKind(kinds[0])
+		object = object.DeepCopyObject()
+		object.GetObjectKind().SetGroupVersionKind(kinds[0])
+		copies = append(copies, object)
 	}
-	return objects
+	return copies
+}
+
+// objects are built-in objects that name their kind, and so can be read back from JSON.
+type objects []runtime.Object
+
+func (o *objects) UnmarshalJSON(text []byte) error {
+	var list []json.RawMessage
+	err := json.Unmarshal(text, &list)
+	for _, raw := range list {
+		object, decodeErr := runtime.Decode(scheme.Codecs.UniversalDeserializer(), raw)
+		*o, err = append(*o, object), errors.Join(err, decodeErr)
+	}
+	return err
 }
 
 func (i *Install) pod(e Endpoints) corev1.PodTemplateSpec {
-	pod := *i.workload.pod.DeepCopy()
+	pod := *i.Workload.Pod.DeepCopy()
 	spec, container := &pod.Spec, &pod.Spec.Containers[0]
-	container.Env = i.env.variables(e)
+	container.Env = i.Env.variables(e)
 	if !e.Isolated {
 		container.Ports, container.LivenessProbe, container.ReadinessProbe, container.StartupProbe = nil, nil, nil, nil
 	}
-	if i.ownNode {
+	if i.OwnNode {
 		spec.NodeSelector = labels.Merge(spec.NodeSelector, labels.Set{cluster.GroupLabel: scenario.HandlerGroup})
 		spec.Tolerations = append(spec.Tolerations,
 			corev1.Toleration{Key: cluster.GroupLabel, Operator: corev1.TolerationOpEqual, Value: scenario.HandlerGroup})
@@ -99,7 +117,7 @@ func (i *Install) pod(e Endpoints) corev1.PodTemplateSpec {
 	}
 	mount("uptime", cluster.UptimeFile, corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: cluster.UptimeFile}})
 	files := corev1.LocalObjectReference{Name: ownObject}
-	if i.workload.hasToken {
+	if i.Workload.HasToken {
 		// The usual volume holds the API server's authority, but the handler talks to the recording proxy.
 		mount("service-account", build.ServiceAccountDir, corev1.VolumeSource{Projected: &corev1.ProjectedVolumeSource{
 			Sources: []corev1.VolumeProjection{
@@ -108,7 +126,7 @@ func (i *Install) pod(e Endpoints) corev1.PodTemplateSpec {
 			},
 		}})
 	}
-	if i.env.webhook.templateFile != nil {
+	if i.Env.Webhook.TemplateFile != nil {
 		mount("webhook-template", path.Dir(templateFile), corev1.VolumeSource{
 			ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: files, Items: onlyKey(path.Base(templateFile))},
 		})
@@ -116,20 +134,20 @@ func (i *Install) pod(e Endpoints) corev1.PodTemplateSpec {
 	return pod
 }
 
-// tokenSeconds outlasts any run, so that no kubelet has to renew the token.
-const tokenSeconds int64 = 24 * 60 * 60
+// tokenSeconds outlasts any run, even one that skips time, so that no kubelet has to renew the token.
+const tokenSeconds int64 = 20 * 365 * 24 * 60 * 60
 
 func onlyKey(key string) []corev1.KeyToPath { return []corev1.KeyToPath{{Key: key, Path: key}} }
 
 // variables is the container's whole environment. No name appears twice.
 func (env environment) variables(e Endpoints) []corev1.EnvVar {
 	values := map[string]string{}
-	for name, value := range env.values {
+	for name, value := range env.Values {
 		values[name] = strings.ReplaceAll(value, "$", "$$")
 	}
 	maps.Copy(values, env.servers(e))
 	maps.Copy(values, env.endpoints(e))
-	fields := labels.Merge(env.fields, labels.Set{trueNodeEnv: nodeNameField, truePodEnv: podNameField})
+	fields := labels.Merge(env.Fields, labels.Set{trueNodeEnv: nodeNameField, truePodEnv: podNameField})
 
 	// The fields come first, since a reference sees only the variables before it.
 	var list []corev1.EnvVar
@@ -139,7 +157,7 @@ func (env environment) variables(e Endpoints) []corev1.EnvVar {
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		list = append(list, corev1.EnvVar{Name: name, Value: values[name]})
 	}
-	if env.webhook.urlInSecret {
+	if env.Webhook.URLInSecret {
 		key := &corev1.SecretKeySelector{LocalObjectReference: corev1.LocalObjectReference{Name: ownObject}, Key: webhookKey}
 		list = append(list, corev1.EnvVar{Name: nth.WebhookURLEnv, ValueFrom: &corev1.EnvVarSource{SecretKeyRef: key}})
 	}
@@ -164,7 +182,7 @@ func (env environment) servers(e Endpoints) map[string]string {
 		overrides[nth.MetricsEnv] = "false"
 	}
 	// From v1.20.0 to v1.22.1 the metrics server starts even when it is off. It only logs a failure to listen.
-	if _, err := strconv.Atoi(cmp.Or(env.values[nth.MetricsPortEnv], "0")); err == nil {
+	if _, err := strconv.Atoi(cmp.Or(env.Values[nth.MetricsPortEnv], "0")); err == nil {
 		overrides[nth.MetricsPortEnv] = "-1"
 	}
 	return overrides
@@ -187,20 +205,20 @@ func (env environment) endpoints(e Endpoints) map[string]string {
 		nth.KubePortEnv:               e.KubePort,
 		nth.UptimeEnv:                 cluster.UptimeFile,
 	}
-	if env.webhook.url && !env.webhook.urlInSecret {
+	if env.Webhook.URL && !env.Webhook.URLInSecret {
 		values[nth.WebhookURLEnv] = e.Webhook
 	}
-	if env.webhook.proxy {
+	if env.Webhook.Proxy {
 		values[nth.WebhookProxyEnv] = e.WebhookProxy
 	}
-	if env.webhook.templateFile != nil {
+	if env.Webhook.TemplateFile != nil {
 		values[nth.TemplateFileEnv] = templateFile
 	}
 	return values
 }
 
-// Env tells a cluster which of the handler's variables it must check or adjust.
-var Env = cluster.HandlerEnv{
+// ClusterEnv tells a cluster which of the handler's variables it must check or adjust.
+var ClusterEnv = cluster.HandlerEnv{
 	URLs: []string{nth.MetadataURLEnv, nth.EndpointEnv}, APIServerHost: nth.KubeHostEnv, Paths: []string{nth.UptimeEnv, nth.TemplateFileEnv},
 	MetricsPort: nth.MetricsPortEnv, DefaultMetricsPort: nth.DefaultMetricsPort,
 }

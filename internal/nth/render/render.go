@@ -40,17 +40,19 @@ type Install struct {
 	// Withheld names the dropped variables that may have been meant as settings, for reports to warn of.
 	Withheld []string
 
-	version string
-	// support is what must exist before the workload: namespaces, accounts, roles and so on.
-	support  []runtime.Object
-	workload workload
-	env      environment
-	ownNode  bool
+	// The rest is exported only so that an Install can be sent to another process as JSON.
+	Version string
+	// Support is what must exist before the workload: namespaces, accounts, roles and so on.
+	Support  objects
+	Workload workload
+	Env      environment
+	// OwnNode says that the handler needs a node of scenario.HandlerGroup, since nothing else places it.
+	OwnNode bool
 }
 
 // Settings is what the handler acts on, by variable name.
 func (i *Install) Settings() map[string]string {
-	return nth.Resolve(i.version, i.env.values, i.env.webhook.url)
+	return nth.Resolve(i.Version, i.Env.Values, i.Env.Webhook.URL)
 }
 
 // renderer gathers what one Render finds.
@@ -71,7 +73,7 @@ type renderer struct {
 // Render installs the build's chart, or the scenario's manifests, on paper. Its error is scenario.Problems.
 func Render(b *build.Build, s *scenario.Scenario, mode scenario.Mode) (*Install, error) {
 	r := &renderer{
-		install:    &Install{version: b.Version},
+		install:    &Install{Version: b.Version},
 		scenario:   s,
 		mode:       mode,
 		version:    b.Version,
@@ -128,11 +130,11 @@ func (r *renderer) guard(documents []document) *Install {
 		return nil
 	}
 	install := r.install
-	install.workload, install.env = r.workload(given), r.environment(given)
-	account, rbac := r.access(access, install.workload)
-	install.workload.hasToken = wantsToken(given, account)
-	install.ownNode = given.Kind == deploymentKind && len(r.scenario.Handler.StartOn) == 0 && !choosesNodes(given.Spec.Template.Spec)
-	install.support = slices.Concat(r.missingNamespaces(), rbac, r.priorityClass(given), budgets)
+	install.Workload, install.Env = r.workload(given), r.environment(given)
+	account, rbac := r.access(access, install.Workload)
+	install.Workload.HasToken = wantsToken(given, account)
+	install.OwnNode = given.Kind == deploymentKind && len(r.scenario.Handler.StartOn) == 0 && !choosesNodes(given.Spec.Template.Spec)
+	install.Support = withKinds(slices.Concat(r.missingNamespaces(), rbac, r.priorityClass(given), budgets))
 	return install
 }
 

@@ -216,11 +216,11 @@ func TestOwnNode(t *testing.T) {
 		pod := podOf(install.Objects(endpoints)).Spec
 		selects := pod.NodeSelector[cluster.GroupLabel] == scenario.HandlerGroup
 		tolerates := slices.Contains(pod.Tolerations, corev1.Toleration{Key: cluster.GroupLabel, Operator: "Equal", Value: scenario.HandlerGroup})
-		if install.OwnNode() != want || selects != want || tolerates != want {
-			t.Errorf("%s: own node %t, selects it %t, tolerates it %t", text, install.OwnNode(), selects, tolerates)
+		if install.OwnNode != want || selects != want || tolerates != want {
+			t.Errorf("%s: own node %t, selects it %t, tolerates it %t", text, install.OwnNode, selects, tolerates)
 		}
 	}
-	if rendered(t, imds, "values: {daemonsetAffinity: null}").OwnNode() {
+	if rendered(t, imds, "values: {daemonsetAffinity: null}").OwnNode {
 		t.Error("a DaemonSet got a node of its own")
 	}
 }

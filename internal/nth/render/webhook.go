@@ -15,19 +15,19 @@ const hostLookup = "getHostByName"
 
 // webhook is how the install sets up its webhook, with none of its addresses.
 type webhook struct {
-	url, urlInSecret, proxy bool
-	// templateFile is the content of the template's file, if it has one.
-	templateFile *string
+	URL, URLInSecret, Proxy bool
+	// TemplateFile is the content of the template's file, if it has one.
+	TemplateFile *string
 }
 
 func (v variable) isSet() bool { return v != variable{} }
 
 func (r *renderer) webhook(given givenWorkload, vars map[string]variable) webhook {
 	url := vars[nth.WebhookURLEnv]
-	hook := webhook{url: url.isSet(), urlInSecret: url.secret, proxy: vars[nth.WebhookProxyEnv].isSet()}
+	hook := webhook{URL: url.isSet(), URLInSecret: url.secret, Proxy: vars[nth.WebhookProxyEnv].isSet()}
 	r.checkTemplate(vars[nth.TemplateEnv].value, r.locateVariable(given, nth.TemplateEnv))
 	// With no address the handler never opens the file.
-	if !hook.url || !vars[nth.TemplateFileEnv].isSet() {
+	if !hook.URL || !vars[nth.TemplateFileEnv].isSet() {
 		return hook
 	}
 	at := r.locateVariable(given, nth.TemplateFileEnv)
@@ -44,7 +44,7 @@ func (r *renderer) webhook(given givenWorkload, vars map[string]variable) webhoo
 		r.problem(at, "the webhook's template is key %s of ConfigMap %s: add it to handler.configMaps", key, configMap)
 	}
 	r.checkTemplate(content, "handler.configMaps."+configMap+"."+key)
-	hook.templateFile = &content
+	hook.TemplateFile = &content
 	return hook
 }
 

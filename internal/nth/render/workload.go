@@ -40,12 +40,12 @@ type givenWorkload struct {
 
 // workload is the handler's DaemonSet or Deployment, less what depends on the run.
 type workload struct {
-	kind     string
-	meta     metav1.ObjectMeta
-	replicas *int32
-	selector *metav1.LabelSelector
-	pod      corev1.PodTemplateSpec
-	hasToken bool
+	Kind     string
+	Meta     metav1.ObjectMeta
+	Replicas *int32
+	Selector *metav1.LabelSelector
+	Pod      corev1.PodTemplateSpec
+	HasToken bool
 }
 
 // chooseWorkload finds the one Linux workload, and the handler's container in it.
@@ -91,25 +91,25 @@ func (r *renderer) chooseWorkload(documents []document) (givenWorkload, bool) {
 
 func (r *renderer) workload(given givenWorkload) workload {
 	d := given.document
-	w := workload{kind: given.Kind, meta: r.namespaced(d, given.Namespace), selector: given.Spec.Selector, pod: r.pod(given)}
+	w := workload{Kind: given.Kind, Meta: r.namespaced(d, given.Namespace), Selector: given.Spec.Selector, Pod: r.pod(given)}
 	if given.Kind == deploymentKind {
-		w.replicas = given.Spec.Replicas
+		w.Replicas = given.Spec.Replicas
 	}
-	if w.replicas != nil && (*w.replicas < 0 || *w.replicas > maxReplicas) {
-		r.problem(r.locate(d, "replicas"), "replicas is %d; drainlab runs from 0 to %d", *w.replicas, maxReplicas)
+	if w.Replicas != nil && (*w.Replicas < 0 || *w.Replicas > maxReplicas) {
+		r.problem(r.locate(d, "replicas"), "replicas is %d; drainlab runs from 0 to %d", *w.Replicas, maxReplicas)
 	}
-	selector, err := metav1.LabelSelectorAsSelector(w.selector)
-	if err != nil || selector.Empty() || !selector.Matches(labels.Set(w.pod.Labels)) {
+	selector, err := metav1.LabelSelectorAsSelector(w.Selector)
+	if err != nil || selector.Empty() || !selector.Matches(labels.Set(w.Pod.Labels)) {
 		r.problem(r.locate(d, "podLabels"), "Kubernetes would refuse %s: its selector does not match its pods' labels", d)
 	}
 	r.refuse(d, slices.Concat(
-		metavalidation.ValidateLabels(w.pod.Labels, field.NewPath("podLabels")),
-		validation.ValidateAnnotations(w.pod.Annotations, field.NewPath("podAnnotations")),
-		metavalidation.ValidateLabels(w.pod.Spec.NodeSelector, field.NewPath("nodeSelector")),
-		invalidName("serviceAccount", w.pod.Spec.ServiceAccountName, validation.ValidateServiceAccountName),
+		metavalidation.ValidateLabels(w.Pod.Labels, field.NewPath("podLabels")),
+		validation.ValidateAnnotations(w.Pod.Annotations, field.NewPath("podAnnotations")),
+		metavalidation.ValidateLabels(w.Pod.Spec.NodeSelector, field.NewPath("nodeSelector")),
+		invalidName("serviceAccount", w.Pod.Spec.ServiceAccountName, validation.ValidateServiceAccountName),
 		invalidName("container", given.container.Name, validation.NameIsDNSLabel),
 	))
-	r.checkPlacement(d, w.pod.Spec)
+	r.checkPlacement(d, w.Pod.Spec)
 	return w
 }
 
@@ -138,8 +138,8 @@ func (r *renderer) priorityClass(given givenWorkload) []runtime.Object {
 
 // object is the DaemonSet or Deployment of the pod. Update strategies are left out: no run updates it.
 func (w workload) object(pod corev1.PodTemplateSpec) runtime.Object {
-	if w.kind == deploymentKind {
-		return &appsv1.Deployment{ObjectMeta: w.meta, Spec: appsv1.DeploymentSpec{Replicas: w.replicas, Selector: w.selector, Template: pod}}
+	if w.Kind == deploymentKind {
+		return &appsv1.Deployment{ObjectMeta: w.Meta, Spec: appsv1.DeploymentSpec{Replicas: w.Replicas, Selector: w.Selector, Template: pod}}
 	}
-	return &appsv1.DaemonSet{ObjectMeta: w.meta, Spec: appsv1.DaemonSetSpec{Selector: w.selector, Template: pod}}
+	return &appsv1.DaemonSet{ObjectMeta: w.Meta, Spec: appsv1.DaemonSetSpec{Selector: w.Selector, Template: pod}}
 }

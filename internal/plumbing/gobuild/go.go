@@ -33,8 +33,13 @@ var neutral = []string{
 // programs for this machine unless env, a list of NAME=VALUE, says otherwise. The user's module proxy and
 // caches apply. An error holds the command's standard error.
 func Go(ctx context.Context, dir string, env []string, args ...string) ([]byte, error) {
+	return Run(ctx, "go", dir, env, args...)
+}
+
+// Run is Go with a given go command.
+func Run(ctx context.Context, program, dir string, env []string, args ...string) ([]byte, error) {
 	var stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, "go", args...)
+	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir = dir
 	cmd.Env = slices.Concat(cmd.Environ(), neutral, env)
 	cmd.Stderr = &stderr

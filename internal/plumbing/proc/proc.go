@@ -18,7 +18,7 @@ import (
 
 // Janitor starts children and makes folders that end with this process. It is safe for concurrent use.
 type Janitor struct {
-	self    string
+	Scope
 	root    *root
 	group   *group
 	janitor *exec.Cmd
@@ -31,6 +31,32 @@ type Janitor struct {
 	closeErr  error
 }
 
+// Scope is a process group and a folder that somebody else will clean up. It can be handed to a child in that group.
+type Scope struct {
+	// Self is a drainlab executable.
+	Self  string
+	Group int
+	Dir   string
+	// Cores, if set, limits each Child to so many.
+	Cores int
+}
+
+// Nested returns a scope that lasts until end is called, and no longer than this process.
+func (s Scope) Nested() (nested Scope, end func(), err error) {
+	dir, err := s.TempDir("run-")
+	if err != nil {
+		return nested, nil, err
+	}
+	group, err := newGroup()
+	if err != nil {
+		return nested, nil, err
+	}
+	return Scope{Self: s.Self, Group: group.id, Dir: dir}, sync.OnceFunc(func() {
+		group.end()
+		_ = removeFolder(dir) // What stays goes with the outer folder.
+	}), nil
+}
+
 // Start starts the janitor. Self is a drainlab executable.
 func Start(self string) (*Janitor, error) {
 	root, err := newRoot()
@@ -41,7 +67,7 @@ func Start(self string) (*Janitor, error) {
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("start a process group: %w", err), root.remove())
 	}
-	j := &Janitor{self: self, root: root, group: group}
+	j := &Janitor{Scope: Scope{Self: self, Group: group.id, Dir: root.path}, root: root, group: group}
 	j.janitor = exec.Command(self, childArgs(JanitorChild, []string{self, strconv.Itoa(group.id), root.path})...)
 	// A group of its own keeps it from the terminal's signals, and from its own SIGKILL.
 	j.janitor.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
@@ -60,27 +86,15 @@ func Start(self string) (*Janitor, error) {
 
 // Command is exec.Command for a process that dies with us and does not hear the terminal's Ctrl-C.
 // It inherits our environment unless the caller sets Env.
-func (j *Janitor) Command(path string, args ...string) *exec.Cmd {
+func (s Scope) Command(path string, args ...string) *exec.Cmd {
 	cmd := exec.Command(path, args...)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: j.group.id}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: s.Group}
 	return cmd
 }
 
-// Child is Command for `drainlab internal NAME ARGS...`.
-func (j *Janitor) Child(name string, args ...string) *exec.Cmd {
-	return j.Command(j.self, childArgs(name, args)...)
-}
-
-// ChildCommand is the first argument of every child's command line.
-const ChildCommand = "internal"
-
-func childArgs(name string, args []string) []string {
-	return append([]string{ChildCommand, name}, args...)
-}
-
 // TempDir makes a folder that only this user can enter. It is removed at the end, if it is still there.
-func (j *Janitor) TempDir(prefix string) (string, error) {
-	return os.MkdirTemp(j.root.path, prefix)
+func (s Scope) TempDir(prefix string) (string, error) {
+	return os.MkdirTemp(s.Dir, prefix)
 }
 
 // OnExit has the janitor run `drainlab internal NAME ARGS...` when we die or Close, unless cancel is

@@ -23,7 +23,7 @@ func Certificate(hosts ...string) (tls.Certificate, []byte, error) {
 	template := &x509.Certificate{
 		Subject:   pkix.Name{CommonName: "drainlab"},
 		NotBefore: time.Now().Add(-time.Hour),
-		NotAfter:  time.Now().AddDate(1, 0, 0),
+		NotAfter:  time.Now().AddDate(20, 0, 0), // A run that skips time can last for years.
 		IsCA:      true, BasicConstraintsValid: true,
 		KeyUsage:    x509.KeyUsageCertSign | x509.KeyUsageDigitalSignature,
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},

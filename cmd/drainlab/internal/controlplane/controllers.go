@@ -95,6 +95,9 @@ func buildControllers(ctx context.Context, admin *rest.Config) (shared app.Contr
 	if shared, err = app.CreateControllerContext(ctx, config.Complete(), clients, clients); err != nil {
 		return shared, nil, err
 	}
+	if shared.InformerFactory, err = withLabelIndex(shared.InformerFactory); err != nil {
+		return shared, nil, err
+	}
 	descriptors := app.NewControllerDescriptors()
 	// It ignores --controllers: https://github.com/kubernetes/kubernetes/blob/v1.35.4/cmd/kube-controller-manager/app/controllermanager.go#L280
 	delete(descriptors, names.ServiceAccountTokenController)

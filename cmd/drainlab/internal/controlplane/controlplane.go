@@ -13,7 +13,6 @@ import (
 	"log/slog"
 	"net"
 	"os"
-	"runtime/debug"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -22,9 +21,6 @@ import (
 
 	host "github.com/drainlab/drainlab/internal/cluster/local/controlplane"
 )
-
-// gcPercent halves the collector's work for half as much memory again. host.Start has it off until then.
-const gcPercent = 200
 
 // Run is the child process. It keeps its files in the folder args[0], writes a host.Access to standard
 // output once it is ready, and then serves, and takes seeds from standard input, until it is killed.
@@ -42,7 +38,6 @@ func Run(args []string) error {
 	defer fail(nil)
 	seeds, answers := &seeder{}, json.NewEncoder(os.Stdout)
 	access, err := start(ctx, seeds, fail)
-	debug.SetGCPercent(gcPercent)
 	if err == nil {
 		err = answers.Encode(access)
 	}

@@ -4,26 +4,27 @@ import (
 	"context"
 	"encoding/gob"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"path"
-	"strings"
 	"sync"
 
 	"go.etcd.io/etcd/api/v3/etcdserverpb"
 	"go.etcd.io/etcd/server/v3/etcdserver"
 	"k8s.io/client-go/informers"
+	"k8s.io/client-go/tools/cache"
 
 	host "github.com/drainlab/drainlab/internal/cluster/local/controlplane"
 )
 
-// seeder writes a ReplicaSet and its pods straight to etcd. The set goes last, once the controllers know
-// of all its pods, so they create none. Meanwhile the garbage collector must not learn that it is missing.
+// seeder writes Deployments, their ReplicaSets and their pods straight to etcd. An owner goes in only once the controllers
+// know of all that it owns, so they create nothing. Meanwhile the garbage collector must not learn that it is missing.
 type seeder struct {
 	etcd *etcdserver.EtcdServer
 	// known is what the controllers know.
 	known informers.SharedInformerFactory
-	// writing is locked while pods have no owner.
+	// writing is locked while owners are missing.
 	writing sync.RWMutex
 }
 
@@ -47,36 +48,33 @@ func (s *seeder) serve(ctx context.Context, seeds *gob.Decoder, answers *json.En
 func (s *seeder) write(ctx context.Context, seed host.Seed) error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
-	// Each object gets a revision of its own, since a watch that resumes within one would lose the rest.
-	put := func(resource string, object host.Stored) error {
-		key := path.Join("/registry", resource, seed.Namespace, object.Name)
-		_, err := s.etcd.Put(ctx, &etcdserverpb.PutRequest{Key: []byte(key), Value: object.Value})
-		return err
-	}
-	for _, pod := range seed.Pods {
-		if err := put("pods", pod); err != nil {
-			return err
-		}
-	}
-	pods := s.known.Core().V1().Pods().Lister().Pods(seed.Namespace)
-	for _, pod := range seed.Pods {
-		if err := until(ctx, func() bool { return found(pods.Get(pod.Name)) }); err != nil {
-			return err
-		}
-	}
-	if err := put("replicasets", seed.ReplicaSet); err != nil {
-		return err
-	}
-	sets := s.known.Apps().V1().ReplicaSets().Lister().ReplicaSets(seed.Namespace)
-	return until(ctx, func() bool { return found(sets.Get(seed.ReplicaSet.Name)) })
+	return errors.Join(
+		s.put(ctx, "pods", seed.Pods, s.known.Core().V1().Pods().Informer()),
+		s.put(ctx, "replicasets", seed.ReplicaSets, s.known.Apps().V1().ReplicaSets().Informer()),
+		s.put(ctx, "deployments", seed.Deployments, s.known.Apps().V1().Deployments().Informer()),
+	)
 }
 
-func found[T any](_ T, err error) bool { return err == nil }
+// put returns once the controllers know of the objects.
+func (s *seeder) put(ctx context.Context, resource string, objects []host.Stored, known cache.SharedInformer) error {
+	var last string
+	// Each object gets a revision of its own, since a watch that resumes within one would lose the rest.
+	for _, object := range objects {
+		last = path.Join(object.Namespace, object.Name)
+		if _, err := s.etcd.Put(ctx, &etcdserverpb.PutRequest{Key: []byte(path.Join("/registry", resource, last)), Value: object.Value}); err != nil {
+			return err
+		}
+	}
+	return until(ctx, func() bool {
+		_, found, _ := known.GetStore().GetByKey(last) // An informer's store never fails.
+		return found || last == ""
+	})
+}
 
-// holdLookups makes a read of a single ReplicaSet wait until a seed is whole. It is how the garbage collector looks for an owner:
+// holdLookups makes a read of a single ReplicaSet or Deployment wait until a seed is whole. It is how the garbage collector looks for an owner:
 // https://github.com/kubernetes/kubernetes/blob/v1.35.4/pkg/controller/garbagecollector/garbagecollector.go#L383
 func (s *seeder) holdLookups(request *http.Request) {
-	if request.Method == http.MethodGet && strings.HasSuffix(path.Dir(request.URL.Path), "/replicasets") {
+	if of := path.Base(path.Dir(request.URL.Path)); request.Method == http.MethodGet && (of == "replicasets" || of == "deployments") {
 		s.writing.RLock()
 		defer s.writing.RUnlock()
 	}

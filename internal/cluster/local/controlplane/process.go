@@ -15,6 +15,7 @@ import (
 
 	"github.com/drainlab/drainlab/internal/plumbing/logtail"
 	"github.com/drainlab/drainlab/internal/plumbing/proc"
+	"github.com/drainlab/drainlab/internal/timeskip"
 )
 
 // Child is the child name under which a drainlab executable runs the control plane.
@@ -59,19 +60,18 @@ type Process struct {
 }
 
 // Start returns once the controllers and the scheduler act. The control plane keeps its files in dir.
-func Start(ctx context.Context, janitor *proc.Janitor, dir string) (*Process, error) {
+func Start(ctx context.Context, scope proc.Scope, dir string) (*Process, error) {
 	ctx, cancel := context.WithTimeout(ctx, startLimit)
 	defer cancel()
-	p := &Process{cmd: janitor.Child(Child, dir), ended: make(chan struct{})}
-	// Nearly all that a start allocates stays in use, so collecting would only slow it.
-	p.cmd.Env = []string{"GOGC=off"}
+	p := &Process{cmd: scope.Child(Child, dir), ended: make(chan struct{})}
 	p.cmd.Stderr = &p.log
 	stdin, noStdin := p.cmd.StdinPipe()
 	stdout, noStdout := p.cmd.StdoutPipe()
 	p.seeds, p.answers = gob.NewEncoder(stdin), json.NewDecoder(stdout)
 	err := errors.Join(noStdin, noStdout)
+	var wait func() error
 	if err == nil {
-		err = p.cmd.Start()
+		wait, err = timeskip.Start(p.cmd, timeskip.ControlPlane)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("start the control plane: %w", err)
@@ -82,7 +82,7 @@ func Start(ctx context.Context, janitor *proc.Janitor, dir string) (*Process, er
 		if p.answers.Decode(&p.Access) == nil {
 			close(ready)
 		}
-		_ = p.cmd.Wait() // Err tells how it ended.
+		_ = wait() // Err tells how it ended.
 	}()
 	select {
 	case <-ready:
@@ -109,17 +109,13 @@ func (p *Process) Stop() {
 	<-p.ended
 }
 
-// Seed is a ReplicaSet and its pods, to be written straight to etcd. The child reads it from standard input.
-type Seed struct {
-	Namespace  string
-	ReplicaSet Stored
-	Pods       []Stored
-}
+// Seed holds objects to write straight to etcd. The child reads it from standard input.
+type Seed struct{ Pods, ReplicaSets, Deployments []Stored }
 
 // Stored is an object as the API server keeps it.
 type Stored struct {
-	Name  string
-	Value []byte
+	Namespace, Name string
+	Value           []byte
 }
 
 // Seed returns once the controllers know of every object. Calls must not overlap, and none may follow a failure.

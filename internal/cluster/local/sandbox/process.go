@@ -7,6 +7,8 @@ import (
 	"os/exec"
 	"strings"
 	"syscall"
+
+	"github.com/drainlab/drainlab/internal/timeskip"
 )
 
 // maxLine is where a line of output is cut.
@@ -25,14 +27,15 @@ func run(cmd *exec.Cmd, metricsPort string, log func(string)) (*Process, error) 
 		return nil, err
 	}
 	cmd.Stderr = cmd.Stdout // One pipe keeps the lines in order.
-	if err := cmd.Start(); err != nil {
+	wait, err := timeskip.Start(cmd, timeskip.Handler)
+	if err != nil {
 		return nil, err
 	}
 	p := &Process{cmd: cmd, metricsPort: metricsPort, done: make(chan struct{})}
 	go func() {
 		defer close(p.done)
 		readLines(output, log)
-		_ = cmd.Wait()            // ExitCode tells how it ended.
+		_ = wait()                // ExitCode tells how it ended.
 		_ = os.RemoveAll(cmd.Dir) // Whatever stays goes with the cluster's folder.
 	}()
 	return p, nil

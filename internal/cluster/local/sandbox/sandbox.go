@@ -23,7 +23,7 @@ var ErrNotYet = errors.New("cannot start yet")
 
 // Runner starts the processes of one cluster.
 type Runner struct {
-	Janitor *proc.Janitor
+	Scope proc.Scope
 	// Program is what every pod runs. It reads its token relative to its working folder.
 	Program string
 	Env     cluster.HandlerEnv
@@ -87,7 +87,7 @@ func (r Runner) startIn(ctx context.Context, b box, log func(string)) (*Process,
 	if err != nil {
 		return nil, err
 	}
-	cmd := r.Janitor.Command(program)
+	cmd := r.Scope.Command(program)
 	cmd.Dir = b.dir
 	for name, value := range env {
 		cmd.Env = append(cmd.Env, name+"="+value)
