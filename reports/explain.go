@@ -156,25 +156,26 @@ func footnotes(results []Result) []section {
 		}
 	}
 	return append(defectSections(KnownDefects(results), UnexpectedPasses(results)),
-		section{"Variables that never reached the handler, because drainlab passes on only settings that it knows", withheld(results)},
+		section{"Warnings", inRuns(results, func(r Result) []string { return r.Warnings }, " (in %s)")},
+		section{"Variables that never reached the handler, because drainlab passes on only settings that it knows", inRuns(results, func(r Result) []string { return r.Withheld }, ": in %s")},
 		section{"Skipped", slices.Compact(skipped)},
 		section{"Run again alone, because the machine was too busy", starved})
 }
 
-// withheld gives each variable one line, since one that a chart sets is in every run.
-func withheld(results []Result) (items []string) {
+// inRuns gives each text one line, which ends with the runs that have it.
+func inRuns(results []Result, textsOf func(Result) []string, ending string) (items []string) {
 	runs := map[string][]string{}
 	for _, result := range results {
-		for _, name := range result.Withheld {
-			runs[name] = append(runs[name], result.Title())
+		for _, text := range textsOf(result) {
+			runs[text] = append(runs[text], result.Title())
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(runs)) {
-		item := name + ": in " + runs[name][0]
-		if others := len(runs[name]) - 1; others > 0 {
-			item += ", and " + words.Count(others, "more run")
+	for _, text := range slices.Sorted(maps.Keys(runs)) {
+		where := runs[text][0]
+		if others := len(runs[text]) - 1; others > 0 {
+			where += ", and " + words.Count(others, "more run")
 		}
-		items = append(items, item)
+		items = append(items, text+fmt.Sprintf(ending, where))
 	}
 	return items
 }

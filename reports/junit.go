@@ -103,6 +103,9 @@ func checkList(result Result) string {
 		}
 		lines = append(lines, Harmless(line))
 	}
+	for _, warning := range result.Warnings {
+		lines = append(lines, "warning: "+Harmless(warning))
+	}
 	for _, name := range result.Withheld {
 		lines = append(lines, "never reached the handler: "+Harmless(name))
 	}

@@ -52,6 +52,8 @@ type Result struct {
 	StarvedFolder string `json:"starvedFolder,omitempty"`
 	// Withheld names the variables that the install sets and that drainlab kept from the handler.
 	Withheld []string `json:"withheld,omitempty"`
+	// Warnings names what the verdict could otherwise hide, each with its file and line.
+	Warnings []string `json:"warnings,omitempty"`
 	// ReadyAt is when the steps began, on the clock of the history and of the checks' evidence.
 	ReadyAt time.Duration `json:"readyAt,omitempty"`
 	Checks  []Check       `json:"checks"`

@@ -23,3 +23,17 @@ func TestEachListedDefectHasItsScenarioAndItsRowInTheManual(t *testing.T) {
 		}
 	}
 }
+
+func TestNoKnownDefectExcusesWhateverItsCheckFinds(t *testing.T) {
+	all, err := Select(Selection{Profiles: Profiles})
+	if err != nil || len(all) == 0 {
+		t.Fatal(err)
+	}
+	for _, s := range all {
+		for _, d := range s.KnownDefects {
+			if d.Check != "" && d.Observed == "" {
+				t.Errorf("%s: the defect of %s needs observed", s.Name, d.Check)
+			}
+		}
+	}
+}

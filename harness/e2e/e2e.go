@@ -131,6 +131,9 @@ func (s session) run(t *testing.T, run suite.Run) reports.Result {
 		run.Alone = true
 		outcome = s.lab.Run(t.Context(), run)
 	}
+	for _, warning := range outcome.Result.Warnings {
+		t.Log("warning: " + reports.Harmless(warning))
+	}
 	for _, name := range outcome.Result.Withheld {
 		t.Log("never reached the handler: " + reports.Harmless(name))
 	}

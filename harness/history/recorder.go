@@ -10,15 +10,16 @@ import (
 type Recorder struct {
 	start time.Time
 
-	mu     sync.Mutex
-	events []Event
-	grown  chan struct{}
-	closed bool
+	mu      sync.Mutex
+	events  []Event
+	grown   chan struct{}
+	closed  bool
+	motions map[*Motion]bool
 }
 
 // NewRecorder starts a run's clock.
 func NewRecorder() *Recorder {
-	return &Recorder{start: time.Now(), grown: make(chan struct{})}
+	return &Recorder{start: time.Now(), grown: make(chan struct{}), motions: map[*Motion]bool{}}
 }
 
 // Now reads the run's clock.

@@ -13,7 +13,8 @@ type Check struct {
 	Cordoned          *Latency           `yaml:"cordoned" doc:"The node is cordoned."`
 	Drained           *Latency           `yaml:"drained" doc:"The node is cordoned, and every pod but DaemonSet, mirror and handler pods is gone."`
 	EvictedGracefully *EvictedGracefully `yaml:"evictedGracefully" doc:"Each affected pod left through the eviction API, got its whole grace period, and exited by itself before SIGKILL and before its instance died."`
-	NotEvicted        *NotEvicted        `yaml:"notEvicted" doc:"No pod of the workload was removed, by any route."`
+	NotEvicted        *NotEvicted        `yaml:"notEvicted" doc:"No pod of the workload was removed, by any route, while its machine ran."`
+	NoPodLost         *NoPodLost         `yaml:"noPodLost" doc:"No pod got SIGKILL, or was still running when its machine went down."`
 	Untouched         *Nodes             `yaml:"untouched" doc:"The handler did not cordon, taint or label the node, nor remove a pod from it."`
 	Available         *Available         `yaml:"available" doc:"The workload never had fewer ready pods than this."`
 	Happens           *Happens           `yaml:"happens" doc:"An event is in the history: for each node, if nodes are named."`
@@ -54,6 +55,11 @@ type EvictedGracefully struct {
 // NotEvicted names a workload that must stay put.
 type NotEvicted struct {
 	Workload string `yaml:"workload" required:"true" doc:"The workload, or handler."`
+}
+
+// NoPodLost names the pods that must not be lost.
+type NoPodLost struct {
+	Workload string `yaml:"workload" doc:"Only this workload. Without it, every pod but those of DaemonSets and the handler."`
 }
 
 // Available is a floor on a workload's ready pods, from the first step on.

@@ -55,6 +55,9 @@ func read(file *yamlfile.File) (*Scenario, error) {
 	if len(file.Docs) > 1 {
 		r.problems = append(r.problems, file.Docs[1].Problem("a second document begins here; give each scenario a file of its own"))
 	}
+	for i, problem := range r.problems {
+		r.problems[i] = s.Source.discreet(problem)
+	}
 	if err := r.problems.Err(); err != nil {
 		return nil, err
 	}

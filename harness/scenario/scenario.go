@@ -26,7 +26,7 @@ type Scenario struct {
 	Workloads    []Workload    `yaml:"workloads" doc:"The pods at the start."`
 	Steps        []Step        `yaml:"steps" doc:"What happens, in order."`
 	Expect       []Check       `yaml:"expect" doc:"What must be true of the whole run."`
-	Timeout      time.Duration `yaml:"timeout" default:"125s" min:"1ms" doc:"The longest wait for what has no deadline of its own, counted from an await's start or from the last step."`
+	Timeout      time.Duration `yaml:"timeout" default:"125s" min:"1ms" doc:"The longest wait for what has no end of its own, counted from an await's start or from the last step."`
 	Waive        []string      `yaml:"waive" enum:"noStrayActs,noCrash,keepsPolling,noDaemonSetEviction,noBudgetBypass,noEarlyHook,noEarlyDelete" doc:"Standing rules that are not judged."`
 	KnownDefects []KnownDefect `yaml:"knownDefects" doc:"Checks that released handlers are known to fail."`
 

@@ -2,6 +2,8 @@ package scenario
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 
 	"github.com/drainlab/drainlab/internal/plumbing/yamlfile"
@@ -31,5 +33,22 @@ func (s *Scenario) Problem(path, format string, args ...any) Problem {
 		problem = node.Problem(format, args...)
 	}
 	problem.Path = path
-	return problem
+	return s.Source.discreet(problem)
+}
+
+// discreet keeps a problem from quoting a file that the scenario names, which may hold anything.
+func (s Source) discreet(p Problem) Problem {
+	if p.File != s.File {
+		return p.Unquoted()
+	}
+	return p
+}
+
+// Digest identifies what is written under a top-level key, whatever its layout. It is "" if nothing is.
+func (s Source) Digest(key string) string {
+	if s.root == nil || s.root.Get(key) == nil {
+		return ""
+	}
+	text, _ := json.Marshal(s.root.Get(key).Value()) // YAML's values are JSON's.
+	return fmt.Sprintf("%.6x", sha256.Sum256(text))
 }

@@ -28,6 +28,8 @@ func (v *validator) check(entry string, c Check) {
 		v.nodes(path, c.EvictedGracefully.Nodes)
 	case c.NotEvicted != nil:
 		v.workloadOrHandler(child(path, "workload"), c.NotEvicted.Workload)
+	case c.NoPodLost != nil:
+		v.workloadNamed(child(path, "workload"), c.NoPodLost.Workload)
 	case c.Untouched != nil:
 		v.someNodes(path, *c.Untouched)
 	case c.Available != nil:

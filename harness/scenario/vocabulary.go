@@ -25,7 +25,7 @@ func vocabularyOf(kind history.Kind) vocabulary {
 	case history.Began:
 		return vocabulary{attrs: map[string][]string{
 			"mode": enumOf[Handler]("mode"), "cluster": {"local", "kind"}, "clock": {history.RealClock, history.SkippingClock},
-			"handlerVersion": nil, "kubernetesVersion": nil, "seed": nil,
+			"handlerVersion": nil, "kubernetesVersion": nil, "seed": nil, "world": nil,
 		}}
 	case history.Fault:
 		return vocabulary{names: history.Calls, values: enumOf[Fault]("effect")}

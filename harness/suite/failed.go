@@ -1,12 +1,15 @@
 package suite
 
 import (
+	"cmp"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/internal/plumbing/gobuild"
@@ -17,21 +20,19 @@ import (
 // in this folder. So that they test the same thing, each setting comes from that time too, unless given
 // says that its flag is set.
 func (j *Job) OnlyFailed(given func(flag string) bool) error {
-	dir, last, err := readLast()
+	last, err := readLast()
 	if err != nil {
 		return err
 	}
-	chooseScenarios := isEmpty(j.Selection)
-	for _, result := range last.Results {
-		if last.Failed(result) || result.Undecided() {
-			j.Plan.Only = append(j.Plan.Only, result.Title())
-			if chooseScenarios {
-				j.Selection.Args = append(j.Selection.Args, result.Selector)
-			}
-		}
+	if len(last.Failures) == 0 {
+		return fmt.Errorf("nothing to run: the last run, in %s, had no failures", last.Dir)
 	}
-	if len(j.Plan.Only) == 0 {
-		return fmt.Errorf("nothing to run: the last run, in %s, had no failures", dir)
+	chooseScenarios := isEmpty(j.Selection)
+	j.wantsAll = chooseScenarios && !given("mode") && !given("shard") && !given("repeat")
+	for _, failure := range last.Failures {
+		if j.Plan.Only = append(j.Plan.Only, failure.Title); chooseScenarios {
+			j.Selection.Args = append(j.Selection.Args, failure.Selector)
+		}
 	}
 	inherit(given("cluster"), &j.Lab.Cluster, last.Cluster)
 	inherit(given("node-image") || last.NodeImage == "", &j.Lab.NodeImage, last.NodeImage)
@@ -44,46 +45,73 @@ func (j *Job) OnlyFailed(given func(flag string) bool) error {
 	return nil
 }
 
+// lastRun is what --failed knows.
+type lastRun struct {
+	reports.Tested
+	Dir       string
+	Strict    bool
+	Selection reports.Selection
+	// Failures also holds earlier ones that the run left out.
+	Failures []failure
+}
+
+type failure struct{ Title, Selector string }
+
+// leftOut lists the earlier failures that the plan does not try again, if it carries on from them: with --failed, or as
+// another shard of the same selection.
+func (j *Job) leftOut(plan *Plan) ([]failure, error) {
+	last, err := readLast()
+	if err != nil || len(j.Plan.Only) == 0 && (plan.Shard.Count < 2 || last.Selection.Digest != plan.Selection.Digest) {
+		return nil, nil //nolint:nilerr // OnlyFailed has read the file, if it is needed.
+	}
+	left := slices.DeleteFunc(last.Failures, func(f failure) bool {
+		return slices.ContainsFunc(plan.Runs, func(run Run) bool { return run.Title() == f.Title })
+	})
+	if j.wantsAll && len(left) > 0 {
+		return nil, inputErrorf("%s failed last time, but %s no longer has a run of that name; run it without --failed", left[0].Title, left[0].Selector)
+	}
+	return left, nil
+}
+
 func inherit[T any](given bool, setting *T, last T) {
 	if !given {
 		*setting = last
 	}
 }
 
-// lastFile is in the cache. It names the output folder of the last run in the working folder.
+// lastFile is in the cache. It holds the lastRun of the working folder.
 func lastFile() (string, error) {
 	cache, err := gobuild.CacheDir()
 	if err != nil {
 		return "", err
 	}
 	here, err := os.Getwd()
-	return filepath.Join(cache, "last-run", fmt.Sprintf("%.16x", sha256.Sum256([]byte(here)))), err
+	return filepath.Join(cache, "last-run", fmt.Sprintf("%.16x.json", sha256.Sum256([]byte(here)))), err
 }
 
-func rememberLast(dir string) error {
-	path, err := lastFile()
-	if err != nil {
+func rememberLast(dir string, report *reports.Report, leftOut []failure) error {
+	last := lastRun{report.Tested, dir, report.Strict, report.Selection, leftOut}
+	for _, result := range report.Results {
+		if report.Failed(result) || result.Undecided() {
+			last.Failures = append(last.Failures, failure{result.Title(), result.Selector})
+		}
+	}
+	path, noPath := lastFile()
+	text, err := json.Marshal(last)
+	if err := cmp.Or(noPath, err, os.MkdirAll(filepath.Dir(path), 0o700)); err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	return os.WriteFile(path, []byte(dir), 0o600)
+	return os.WriteFile(path, text, 0o600)
 }
 
-func readLast() (dir string, report *reports.Report, err error) {
+func readLast() (last lastRun, err error) {
 	path, err := lastFile()
 	if err != nil {
-		return "", nil, err
+		return last, err
 	}
-	name, err := os.ReadFile(path)
+	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return "", nil, inputErrorf("--failed needs an earlier run from this folder, and there has been none")
-	} else if err != nil {
-		return "", nil, err
+		return last, inputErrorf("--failed needs an earlier run from this folder, and there has been none")
 	}
-	if report, err = readReport(string(name)); err != nil {
-		return "", nil, inputErrorf("%w; --failed needs the last run's report", err)
-	}
-	return string(name), report, nil
+	return last, cmp.Or(err, json.Unmarshal(text, &last))
 }

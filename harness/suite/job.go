@@ -18,12 +18,19 @@ type Job struct {
 	// Out and Overwrite are as for NewOutput.
 	Out       string
 	Overwrite bool
+
+	// wantsAll is set if the job must try every one of last time's failures.
+	wantsAll bool
 }
 
 // Run checks everything, makes the runs, and writes the report to the folder that it returns. Once
 // there is a report, every failure is in it.
 func (j Job) Run(ctx context.Context) (report *reports.Report, dir string, err error) {
 	plan, err := Load(j.Selection, j.Plan)
+	if err != nil {
+		return nil, "", err
+	}
+	leftOut, err := j.leftOut(plan)
 	if err != nil {
 		return nil, "", err
 	}
@@ -38,7 +45,10 @@ func (j Job) Run(ctx context.Context) (report *reports.Report, dir string, err e
 		}
 		// Written now, because taking clusters down is slow enough for a second Ctrl-C to come.
 		out.WriteReport(report)
-		if err := rememberLast(out.Dir); err != nil {
+		for _, f := range leftOut {
+			lab.config.Progress.Note(f.Title + " failed earlier and was not run now; --failed still has it")
+		}
+		if err := rememberLast(out.Dir, report, leftOut); err != nil {
 			lab.config.Progress.Note("--failed will not know of this run: " + err.Error())
 		}
 		return report, nil

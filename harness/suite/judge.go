@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/drainlab/drainlab/harness/history"
@@ -52,6 +54,11 @@ func (o *Outcome) judgeFolder(dir string) error {
 	if err := errors.Join(scenarioErr, historyErr); err != nil {
 		return err
 	}
+	if err := sameWorld(s, events); err != nil {
+		return err
+	}
+	// The findings about the install were made with a chart that is not here.
+	o.ignored = slices.DeleteFunc(o.Result.Warnings, func(warning string) bool { return !strings.HasSuffix(warning, "]") })
 	o.describe(s)
 	took := time.Duration(o.Result.Seconds * float64(time.Second))
 	if o.Result.Name == "" {

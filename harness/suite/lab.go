@@ -162,16 +162,17 @@ func (l *Lab) newProvider(ctx context.Context) (cluster.Provider, error) {
 // inconclusive, unless a check has failed by then.
 func (l *Lab) Run(ctx context.Context, run Run) *Outcome {
 	parallel, err := l.Start(ctx)
+	run.Scenario = install.Conceal(run.Scenario)
 	outcome := l.newOutcome(run)
 	if err != nil {
 		return outcome.notRun(ctx, err)
 	}
-	install, err := l.render(run)
+	rendered, err := l.render(run)
 	if err != nil {
 		return outcome.notRun(ctx, err)
 	}
-	if install != nil {
-		outcome.Result.Withheld = install.Withheld
+	if rendered != nil {
+		outcome.Result.Withheld, outcome.ignored = rendered.Withheld, l.ignored(run, rendered)
 	}
 	share := int64(1)
 	if run.Alone {
@@ -184,7 +185,7 @@ func (l *Lab) Run(ctx context.Context, run Run) *Outcome {
 
 	began := time.Now()
 	spec := engine.Spec{
-		Scenario: run.Scenario, Mode: run.Mode, Install: install, HandlerVersion: l.build.Version,
+		Scenario: run.Scenario, Mode: run.Mode, Install: rendered, World: worldOf(run.Scenario), HandlerVersion: l.build.Version,
 		Provider: l.provider, Scope: l.janitor.Scope, Seed: run.ownSeed(), Repeat: run.Repeat, Progress: run.Progress,
 	}
 	if run.Inspect != nil {

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/drainlab/drainlab/harness/scenario"
 	"github.com/drainlab/drainlab/internal/install"
@@ -65,8 +66,18 @@ func Load(selection scenarios.Selection, options PlanOptions) (*Plan, error) {
 // NewPlan makes a run of each scenario, mode and repeat, and keeps this shard's share.
 func NewPlan(selected []*scenario.Scenario, options PlanOptions) (*Plan, error) {
 	plan := &Plan{Seed: options.Seed, Shard: options.Shard, Selection: reports.Selection{Repeat: max(options.Repeat, 1)}}
-	var err error
-	if plan.Pins, err = install.Resolve(selected...); err != nil {
+	var problems scenario.Problems
+	installs := map[string]*install.Install{}
+	selected = slices.Clone(selected)
+	for i, s := range selected {
+		fromFiles := len(s.Handler.Install) > 0
+		found, more := install.Resolve(s)
+		if problems = append(problems, more...); found != nil && fromFiles {
+			plan.Pins = append(plan.Pins, found.Pin)
+		}
+		selected[i], installs[s.Name] = install.Conceal(s), found
+	}
+	if err := problems.Err(); err != nil {
 		return nil, err
 	}
 	selected = slices.SortedFunc(slices.Values(selected), func(a, b *scenario.Scenario) int {
@@ -77,7 +88,7 @@ func NewPlan(selected []*scenario.Scenario, options PlanOptions) (*Plan, error) 
 		digest := digestOf(s)
 		for _, mode := range s.Handler.Mode {
 			for repeat := range plan.Selection.Repeat {
-				run := Run{Scenario: s, Mode: mode, Repeat: repeat, Seed: options.Seed}
+				run := Run{Scenario: s, Mode: mode, Repeat: repeat, Seed: options.Seed, install: installs[s.Name]}
 				if !allows(options.Modes, mode) || !allows(options.Only, run.Title()) {
 					continue
 				}
@@ -90,7 +101,7 @@ func NewPlan(selected []*scenario.Scenario, options PlanOptions) (*Plan, error) 
 		}
 	}
 	if plan.Selection.Runs == 0 {
-		return nil, inputErrorf("none of the selected scenarios has a run that --mode and --failed allow")
+		return nil, inputErrorf("none of the selected scenarios has a run that --mode and --failed allow%s", strings.Join(slices.Concat([]string{""}, options.Only), "\n  last time's failure: "))
 	}
 	if options.Shuffle {
 		slices.SortFunc(plan.Runs, func(a, b Run) int { return cmp.Compare(a.ownSeed(), b.ownSeed()) })
@@ -150,7 +161,7 @@ func profilesOf(selection scenarios.Selection) ([]reports.Profile, error) {
 		profile := reports.Profile{Name: name, Cases: map[string]string{}}
 		for _, s := range members {
 			for _, mode := range s.Handler.Mode {
-				profile.Cases[Run{Scenario: s, Mode: mode}.Title()] = digestOf(s)
+				profile.Cases[Run{Scenario: s, Mode: mode}.Title()] = digestOf(install.Conceal(s))
 			}
 		}
 		profiles = append(profiles, profile)

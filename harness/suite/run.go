@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,6 +15,8 @@ import (
 	"github.com/drainlab/drainlab/harness/scenario"
 	"github.com/drainlab/drainlab/internal/check"
 	"github.com/drainlab/drainlab/internal/cluster"
+	"github.com/drainlab/drainlab/internal/install"
+	"github.com/drainlab/drainlab/internal/plumbing/yamlfile"
 	"github.com/drainlab/drainlab/reports"
 )
 
@@ -36,6 +39,9 @@ type Run struct {
 	Progress func(phase string)
 	// Inspect, if set, is called once the run is judged. The world stays up until it returns.
 	Inspect func(context.Context, Live, *Outcome)
+
+	// install knows the lines of the files that the handler's values came from.
+	install *install.Install
 }
 
 // Title names the run as reports do.
@@ -55,6 +61,8 @@ type Outcome struct {
 	scenario         *scenario.Scenario
 	command          string
 	strict, realTime bool
+	// ignored holds the warnings about the install.
+	ignored []string
 }
 
 func (l *Lab) newOutcome(run Run) *Outcome {
@@ -130,6 +138,10 @@ func (o *Outcome) judge(ctx context.Context, events history.List, took time.Dura
 
 	r := &o.Result
 	r.Verdict, r.Message, r.Checks = judgement.Verdict, judgement.Message, judgement.Checks
+	r.Warnings = slices.Clone(o.ignored)
+	for _, w := range judgement.Warnings {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("%s:%d: %s", r.File, w.Line, w.Text))
+	}
 	r.SimulatedSeconds = seconds(events.Last().At)
 	r.Seconds, r.ReadyAt, r.Excerpts = seconds(took), ready.At, map[int][]string{}
 	for _, c := range r.Checks {
@@ -150,7 +162,7 @@ func excerpt(text []byte, line int) []string {
 	depth := func(line string) int { return len(line) - len(strings.TrimLeft(line, " ")) }
 	var shown []string
 	for i, text := range lines[:min(maxLines, len(lines))] {
-		if i > 0 && depth(text) <= depth(lines[0]) {
+		if i > 0 && depth(text) <= depth(lines[0]) || yamlfile.MayHoldSecrets(text) {
 			break
 		}
 		shown = append(shown, fmt.Sprintf("%.200s", text[depth(lines[0]):]))

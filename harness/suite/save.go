@@ -8,11 +8,13 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/harness/scenario"
 	"github.com/drainlab/drainlab/internal/htmlreport"
+	"github.com/drainlab/drainlab/internal/plumbing/yamlfile"
 	"github.com/drainlab/drainlab/reports"
 )
 
@@ -119,15 +121,17 @@ func folderOf(result reports.Result) string {
 }
 
 // standalone is the scenario's own text if that means the same away from the files beside it, so that
-// line numbers still match.
+// line numbers still match. A setting that is commented out may be a secret too.
 func standalone(s *scenario.Scenario) []byte {
 	whole := scenario.Marshal(s)
 	moved, err := scenario.Parse(filepath.Join(os.DevNull, scenarioFile), s.Source.Text)
-	if err == nil && bytes.Equal(scenario.Marshal(moved), whole) {
+	if err == nil && bytes.Equal(scenario.Marshal(moved), whole) && !slices.ContainsFunc(comments.FindAllString(string(s.Source.Text), -1), yamlfile.MayHoldSecrets) {
 		return s.Source.Text
 	}
 	return whole
 }
+
+var comments = regexp.MustCompile(`(?m)(^|\s)#.*`)
 
 // logsOf gives a file for each of the handler's pods.
 func logsOf(events []history.Event) map[string][]byte {

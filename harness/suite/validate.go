@@ -4,37 +4,71 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/drainlab/drainlab/harness/scenario"
+	"github.com/drainlab/drainlab/internal/check"
 	"github.com/drainlab/drainlab/internal/fleet"
+	"github.com/drainlab/drainlab/internal/install"
+	"github.com/drainlab/drainlab/internal/lint"
 	"github.com/drainlab/drainlab/internal/nth"
 	"github.com/drainlab/drainlab/internal/nth/render"
 	"github.com/drainlab/drainlab/scenarios"
 )
 
-// ValidateSelection returns the selected scenarios if nothing is wrong with any. It checks Helm values
-// only if source names a handler or a chart, since that may mean a download.
-func ValidateSelection(ctx context.Context, selection scenarios.Selection, source Source) ([]*scenario.Scenario, error) {
-	selected, err := scenarios.Select(selection)
-	if err != nil {
-		return nil, err
+// ValidateSelection returns the selected scenarios if nothing is wrong with any, and warnings about the settings that would
+// do nothing. With no source, a chart that cannot be had is only a warning.
+func ValidateSelection(ctx context.Context, selection scenarios.Selection, source Source) (selected []*scenario.Scenario, warnings []string, err error) {
+	if selected, err = scenarios.Select(selection); err != nil {
+		return nil, nil, err
 	}
 	plan, err := NewPlan(selected, PlanOptions{})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	if source == (Source{}) {
-		err = validate(plan.Runs, func(Run) error { return nil })
-	} else {
-		var lab *Lab
-		if lab, err = Open(ctx, Config{Source: source}, plan.Pins...); err == nil {
-			err = lab.Validate(plan.Runs)
+	lab, err := Open(ctx, Config{Source: source}, plan.Pins...)
+	if err != nil && source != (Source{}) {
+		return nil, nil, err
+	} else if err != nil {
+		warnings = []string{"Helm values were not checked: " + err.Error()}
+	}
+	err = validate(plan.Runs, func(run Run) error {
+		if lab == nil {
+			return nil
+		}
+		rendered, err := lab.render(run)
+		if rendered != nil {
+			warnings = append(warnings, lab.ignored(run, rendered)...)
+			for _, name := range rendered.Withheld {
+				at := run.Scenario.Problem("handler", "")
+				warnings = append(warnings, fmt.Sprintf("%s:%d: %s would never reach the handler: drainlab passes on only settings that it knows", at.File, at.Line, name))
+			}
+		}
+		return err
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	return selected, slices.Compact(slices.Sorted(slices.Values(warnings))), nil
+}
+
+// ignored gives check's findings about the settings that do nothing in the run.
+func (l *Lab) ignored(run Run, rendered *render.Install) (warnings []string) {
+	found := run.install
+	if found == nil {
+		if found, _ = install.Resolve(run.Scenario); found == nil {
+			return nil
 		}
 	}
-	if err != nil {
-		return nil, err
+	subject := lint.Rendered{Install: found, Build: l.build, Mode: run.Mode, Output: rendered}
+	bothModes := slices.Contains(run.Scenario.Handler.Mode, scenario.IMDS) && slices.Contains(run.Scenario.Handler.Mode, scenario.QueueMode)
+	for _, f := range slices.Concat(found.Findings, subject.Ignored(nil)) {
+		if !bothModes || f.Rule != "other-mode" {
+			warnings = append(warnings, fmt.Sprintf("%s: %s %s [%s]", f.Place, f.Cause, strings.Join(strings.Fields(f.Fix), " "), f.Rule))
+		}
 	}
-	return selected, nil
+	return warnings
 }
 
 // Validate finds all that is wrong with the runs' scenarios, their Helm values included.
@@ -54,7 +88,7 @@ func validate(runs []Run, renderRun func(Run) error) error {
 			continue
 		}
 		seen[name] = true
-		problems = append(problems, fleet.Validate(run.Scenario)...)
+		problems = append(append(problems, fleet.Validate(run.Scenario)...), check.Validate(run.Scenario)...)
 		for i, d := range run.Scenario.KnownDefects {
 			path := fmt.Sprintf("knownDefects[%d].id", i)
 			switch listed, ok := nth.FindDefect(d.ID); {

@@ -116,7 +116,7 @@ func (s *subject) load(report *reports.Report, dir string) {
 func (s *subject) answer(report *reports.Report) *Answer {
 	a := &Answer{
 		Version: reports.FormatVersion, Tested: report.Tested, Seconds: report.Seconds,
-		Format: s.Format, Source: s.At, Mode: s.mode, Assumptions: append([]string{}, s.Assumptions...),
+		Format: s.Format, Source: s.At, Mode: s.Mode, Assumptions: append([]string{}, s.Assumptions...),
 	}
 	a.Groups, a.HandlerPods = s.table(), s.landings()
 	a.Findings = slices.Concat([]install.Finding{}, s.Findings, s.lint(a.HandlerPods), s.diagnose())

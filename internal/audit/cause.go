@@ -10,6 +10,7 @@ import (
 	"github.com/drainlab/drainlab/harness/scenario"
 	"github.com/drainlab/drainlab/internal/index"
 	"github.com/drainlab/drainlab/internal/install"
+	"github.com/drainlab/drainlab/internal/lint"
 	"github.com/drainlab/drainlab/internal/nth"
 )
 
@@ -23,11 +24,11 @@ type cause struct {
 func (s *subject) because(t *trial, g *group) cause {
 	node := g.like.node()
 	setting := func(key, why, fix string) cause {
-		name, at := s.keyName(key)
+		name, at := s.KeyName(key)
 		return cause{at, fmt.Sprintf(why, name), fmt.Sprintf(fix, name)}
 	}
 	handlers, notice := t.events.Where(ofHandler).Of(history.PodPlaced), t.events.Of(history.Notice).On(node).First()
-	if s.mode == scenario.IMDS {
+	if s.Mode == scenario.IMDS {
 		handlers = handlers.On(node)
 	}
 	refused := t.events.Of(history.Call).By(history.Handler).Where(func(e history.Event) bool {
@@ -36,7 +37,7 @@ func (s *subject) because(t *trial, g *group) cause {
 	sent := t.events.Of(history.MessageSent).On(node).Named(t.Name).Where(func(e history.Event) bool { return e.Value == history.HandlerQueue })
 	run := index.New(t.scenario, t.events)
 	switch obstacle := nth.Of(run).ObstacleTo(t.Name, run.Node(node)); {
-	case s.mode == scenario.IMDS && t.IMDS == "":
+	case s.Mode == scenario.IMDS && t.IMDS == "":
 		return cause{s.At, "IMDS does not tell of a change of state", "Use queue mode."}
 	case !handlers.Any():
 		return s.whyNoHandler(g)
@@ -44,12 +45,12 @@ func (s *subject) because(t *trial, g *group) cause {
 		return cause{s.At, "the handler crashed", "Fix the crash."}
 	case t.Name == history.Termination && g.Type == scenario.SelfManaged && notice.Kind != "" && notice.Attrs["hook"] == "":
 		return cause{g.At, "no terminate hook holds the instance while the handler drains it",
-			"Add a lifecycle hook for autoscaling:EC2_INSTANCE_TERMINATING" + map[scenario.Mode]string{scenario.QueueMode: " whose events reach the queue"}[s.mode] + "."}
+			"Add a lifecycle hook for autoscaling:EC2_INSTANCE_TERMINATING" + map[scenario.Mode]string{scenario.QueueMode: " whose events reach the queue"}[s.Mode] + "."}
 	case s.Feed != nil && !sent.Any():
 		return cause{s.Feed.At, "no EventBridge rule sends that notice to the handler's queue",
 			fmt.Sprintf("Add a rule for source %s and detail-type %q, with the queue as its target.", t.Source, t.DetailType)}
 	case obstacle == nth.Untagged:
-		name, _ := s.keyName("checkTagBeforeDraining")
+		name, _ := s.KeyName("checkTagBeforeDraining")
 		return cause{g.TagsAt, fmt.Sprintf("the instances lack the tag %s, so the handler drops their messages", s.settings.ManagedTag),
 			fmt.Sprintf("%s, or set %s to false.", tagAdvice[g.Type], name)}
 	case obstacle == nth.SwitchedOff:
@@ -57,7 +58,7 @@ func (s *subject) because(t *trial, g *group) cause {
 	case obstacle == nth.DryRunOn:
 		return setting("dryRun", "%s is on", "Set %s to false.")
 	case refused.Any():
-		_, at := s.keyName("rbac")
+		_, at := s.KeyName("rbac")
 		return cause{at, "the API server forbids the handler's calls",
 			"Bind its service account to the chart's ClusterRole. If your own role is elsewhere, pass it with the rendered manifests."}
 	case obstacle == nth.CordonOnlyOn:
@@ -77,21 +78,11 @@ var tagAdvice = map[string]string{
 	install.Pool:         "Add that tag to the tags of the pool's node class",
 }
 
-// effective looks a Helm value up among the variables that the handler acts on.
-func (s *subject) effective(key string) (value string, known bool) {
-	for variable, value := range s.variables {
-		if install.Fold(variable) == install.Fold(key) {
-			return value, true
-		}
-	}
-	return "", false
-}
-
 // whyNoHandler says why no handler pod ran where one was needed.
 func (s *subject) whyNoHandler(g *group) cause {
 	given := func(keys ...string) (string, install.Place) {
 		for _, key := range keys {
-			if setting, given := s.Setting(key); given && !isEmpty(setting.Value) {
+			if setting, given := s.Setting(key); given && !lint.IsEmpty(setting.Value) {
 				return setting.Name, setting.At
 			}
 		}
@@ -103,10 +94,10 @@ func (s *subject) whyNoHandler(g *group) cause {
 		wanted = " (" + describeLabels(chosen) + ")"
 	}
 	switch taints := s.untolerated(g.Taints); {
-	case s.mode == scenario.QueueMode && s.replicas == 0:
-		name, at := s.keyName("replicas")
+	case s.Mode == scenario.QueueMode && s.replicas == 0:
+		name, at := s.KeyName("replicas")
 		return cause{at, "the handler has no replicas", "Set " + name + " to 1."}
-	case s.mode == scenario.QueueMode:
+	case s.Mode == scenario.QueueMode:
 		return cause{at, fmt.Sprintf("the handler's pod fits no node: none has the labels of its %s%s without a taint that keeps it off", selector, wanted),
 			"Select labels that one of your groups has, and tolerate that group's taints."}
 	case !s.selects(g.Labels):

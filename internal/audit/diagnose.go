@@ -14,18 +14,9 @@ import (
 	"github.com/drainlab/drainlab/internal/plumbing/words"
 )
 
-// findings is a list with no repeats.
-type findings []install.Finding
-
-func (fs *findings) add(severity install.Severity, rule string, at install.Place, cause, fix string) {
-	if found := (install.Finding{Severity: severity, Rule: rule, Place: at, Cause: cause, Fix: fix}); !slices.Contains(*fs, found) {
-		*fs = append(*fs, found)
-	}
-}
-
 // diagnose makes findings of what the histories show.
 func (s *subject) diagnose() []install.Finding {
-	var found findings
+	var found install.Findings
 	s.findBrokenRules(&found)
 	s.findUndrained(&found)
 	s.findShortGrace(&found)
@@ -34,7 +25,7 @@ func (s *subject) diagnose() []install.Finding {
 	for _, t := range s.trials {
 		for _, result := range t.result.Checks {
 			if result.Verdict == check.Fail && !slices.ContainsFunc(found, func(f install.Finding) bool { return f.Severity == install.Error }) {
-				found.add(install.Error, "failed-check", s.At, words.Capital(result.Message)+".", "See the history in "+t.result.Folder+".")
+				found.Add(install.Error, "failed-check", s.At, words.Capital(result.Message)+".", "See the history in "+t.result.Folder+".")
 			}
 		}
 	}
@@ -45,7 +36,7 @@ func nameGroups(names []string) string {
 	if len(names) == 1 {
 		return "group " + names[0]
 	}
-	return "groups " + list(names)
+	return "groups " + words.List(names)
 }
 
 func (t *trial) failed(name string) *check.Result {
@@ -57,7 +48,7 @@ func (t *trial) failed(name string) *check.Result {
 	return nil
 }
 
-func (s *subject) findBrokenRules(found *findings) {
+func (s *subject) findBrokenRules(found *install.Findings) {
 	for _, rule := range scenario.StandingRules() {
 		i := slices.IndexFunc(s.trials, func(t *trial) bool { return t.failed(rule) != nil })
 		if i < 0 {
@@ -65,12 +56,12 @@ func (s *subject) findBrokenRules(found *findings) {
 		}
 		switch t, result := s.trials[i], s.trials[i].failed(rule); {
 		case rule == "noCrash":
-			found.add(install.Error, "crash", s.At, words.Capital(result.Message)+"."+t.fatalLogLine(result.Node), "Correct the setting that it names; its log is in "+t.result.Folder+".")
+			found.Add(install.Error, "crash", s.At, words.Capital(result.Message)+"."+t.fatalLogLine(result.Node), "Correct the setting that it names; its log is in "+t.result.Folder+".")
 		case result.Cause == check.NeverRan:
 			c := s.whyNoHandler(s.groups[0])
-			found.add(install.Error, "no-handler", c.at, "No handler pod ran at all: "+c.why+".", c.fix)
+			found.Add(install.Error, "no-handler", c.at, "No handler pod ran at all: "+c.why+".", c.fix)
 		default:
-			found.add(install.Error, "standing-rule", s.At, fmt.Sprintf("The rule %s broke on %s: %s.", rule, article(t.Title), result.Message),
+			found.Add(install.Error, "standing-rule", s.At, fmt.Sprintf("The rule %s broke on %s: %s.", rule, article(t.Title), result.Message),
 				"See the history in "+t.result.Folder+".")
 		}
 	}
@@ -86,7 +77,7 @@ func (t *trial) fatalLogLine(node string) string {
 }
 
 // findUndrained gives one finding for all the groups and kinds that share a cause.
-func (s *subject) findUndrained(found *findings) {
+func (s *subject) findUndrained(found *install.Findings) {
 	type gap struct {
 		cause
 		spot bool
@@ -114,7 +105,7 @@ func (s *subject) findUndrained(found *findings) {
 			if !this.spot && titles[gap{this.cause, true}] != nil {
 				continue
 			}
-			key := gapOfKinds{this, strings.Replace(list(titles[this]), " and ", " or ", 1)}
+			key := gapOfKinds{this, strings.Replace(words.List(titles[this]), " and ", " or ", 1)}
 			// Each error keeps its own line, and a warning shows the first.
 			if i := slices.IndexFunc(order, func(other gapOfKinds) bool {
 				return !key.spot && !other.spot && other.kinds == key.kinds && other.why == key.why && other.fix == key.fix
@@ -132,15 +123,15 @@ func (s *subject) findUndrained(found *findings) {
 		if key.spot {
 			severity, rule = install.Error, "spot-not-drained"
 		}
-		found.add(severity, rule, key.at, fmt.Sprintf("Nothing drains %s on %s: %s.", nameGroups(groups[key]), key.kinds, key.why), key.fix)
+		found.Add(severity, rule, key.at, fmt.Sprintf("Nothing drains %s on %s: %s.", nameGroups(groups[key]), key.kinds, key.why), key.fix)
 	}
 }
 
 // findShortGrace compares the time that each evicted pod was given, and the time that its instance had
 // left, with what the pod asked for.
-func (s *subject) findShortGrace(found *findings) {
-	podName, podAt := s.keyName("podTerminationGracePeriod")
-	nodeName, nodeAt := s.keyName("nodeTerminationGracePeriod")
+func (s *subject) findShortGrace(found *install.Findings) {
+	podName, podAt := s.KeyName("podTerminationGracePeriod")
+	nodeName, nodeAt := s.KeyName("nodeTerminationGracePeriod")
 	nodeGrace := s.settings.DrainTimeout
 	for _, t := range s.trials {
 		for _, g := range t.groups {
@@ -151,16 +142,16 @@ func (s *subject) findShortGrace(found *findings) {
 			}
 			switch given := evicted.Span; {
 			case given < typicalGrace:
-				found.add(install.Error, "grace-cut-short", podAt,
+				found.Add(install.Error, "grace-cut-short", podAt,
 					fmt.Sprintf("A pod with a grace period of %s was given %s, because %s replaces every pod's own.", typicalGrace, given, podName),
 					fmt.Sprintf("Set %s to -1, which leaves each pod its own.", podName))
 			case given > typicalGrace && given > nodeGrace && nodeGrace > 0:
-				found.add(install.Error, "grace-outlasts-node", podAt,
+				found.Add(install.Error, "grace-outlasts-node", podAt,
 					fmt.Sprintf("%s gives each pod %s, which is longer than the node's %s: a pod that takes that long is still stopping when the drain gives up, "+
 						"and on a spot node it is killed.", podName, given, nodeGrace),
 					fmt.Sprintf("Set %s to -1, or below %s.", podName, nodeName))
 			case given > spotNotice && t.Name == history.SpotInterruption:
-				found.add(install.Warning, "grace-outlasts-notice", podAt,
+				found.Add(install.Warning, "grace-outlasts-notice", podAt,
 					fmt.Sprintf("%s gives each pod %s, but a spot instance is gone %s after its notice.", podName, given, spotNotice),
 					"Make sure that pods on spot nodes stop sooner than that.")
 			}
@@ -170,11 +161,11 @@ func (s *subject) findShortGrace(found *findings) {
 			}
 			switch {
 			case t.skipped > 0 && nodeGrace <= typicalGrace:
-				found.add(install.Error, "killed-within-grace", nodeAt,
+				found.Add(install.Error, "killed-within-grace", nodeAt,
 					fmt.Sprintf("%s makes the handler wait until %s before a spot instance ends, so a pod with a grace period of %s is killed within it.", nodeName, nodeGrace, typicalGrace),
 					fmt.Sprintf("Set %s to 120.", nodeName))
 			case t.Name == history.Termination && notice.Span <= typicalGrace && s.settings.HeartbeatInterval <= 0:
-				found.add(install.Error, "killed-within-grace", g.At,
+				found.Add(install.Error, "killed-within-grace", g.At,
 					fmt.Sprintf("The terminate hook of %s holds an instance for %s, so a pod with a grace period of %s is killed within it.", g.Name, notice.Span, typicalGrace),
 					"Raise the hook's heartbeat timeout to 300 seconds.")
 			}
@@ -182,7 +173,7 @@ func (s *subject) findShortGrace(found *findings) {
 	}
 }
 
-func (s *subject) findSecondDrainers(found *findings) {
+func (s *subject) findSecondDrainers(found *install.Findings) {
 	for _, other := range []struct {
 		actor history.Actor
 		name  string
@@ -198,10 +189,10 @@ func (s *subject) findSecondDrainers(found *findings) {
 		}
 		if names != nil {
 			fix := "Keep the handler off those nodes, with a nodeSelector or an affinity."
-			if s.mode == scenario.QueueMode {
+			if s.Mode == scenario.QueueMode {
 				fix = "Leave the handler's tag off those instances, and keep its tag check on."
 			}
-			found.add(install.Warning, "two-drainers", at, fmt.Sprintf("Both %s and the handler drain %s.", other.name, nameGroups(names)), fix)
+			found.Add(install.Warning, "two-drainers", at, fmt.Sprintf("Both %s and the handler drain %s.", other.name, nameGroups(names)), fix)
 		}
 	}
 }

@@ -61,7 +61,7 @@ func (s *subject) planFleet() error {
 	first, taken := map[string]*group{}, map[string]bool{scenario.HandlerGroup: true}
 	for _, g := range s.groups {
 		g.Labels, g.tag, g.id = s.labelsOf(g), s.tagOf(g), uniqueID(g.Name, taken)
-		if s.mode == scenario.IMDS && g.LabelsUnknown && !s.selects(g.Labels) {
+		if s.Mode == scenario.IMDS && g.LabelsUnknown && !s.selects(g.Labels) {
 			problems = append(problems, g.At.Problem("the labels of %s are not known from these files, and the handler selects its nodes by label; "+
 				"pass files that hold its user data, such as terraform show -json after an apply, or the handler's values alone", g.Name))
 		}
@@ -69,7 +69,7 @@ func (s *subject) planFleet() error {
 		g.like = cmp.Or(first[fingerprint], g)
 		first[fingerprint] = g.like
 	}
-	if s.mode == scenario.QueueMode {
+	if s.Mode == scenario.QueueMode {
 		s.planHome(taken)
 	}
 	s.assumeFleet()
@@ -82,7 +82,7 @@ func (s *subject) fingerprint(g *group) string {
 	if g.Hook != nil {
 		fingerprint += fmt.Sprintln(g.Hook.Via, g.Hook.Timeout > typicalGrace)
 	}
-	if s.mode == scenario.IMDS {
+	if s.Mode == scenario.IMDS {
 		fingerprint += fmt.Sprintln(s.selects(g.Labels), len(s.untolerated(g.Taints)) == 0)
 	}
 	return fingerprint
@@ -99,7 +99,7 @@ func (s *subject) makeUpFleet() {
 	spot, onDemand := s.excludedLabels(saysSpot), s.excludedLabels(saysOnDemand)
 	chosen, where := s.matching(), "spot"
 	switch {
-	case s.mode == scenario.QueueMode:
+	case s.Mode == scenario.QueueMode:
 		spot, onDemand, chosen = nil, nil, nil
 	case slices.ContainsFunc(slices.Collect(maps.Values(chosen)), saysOnDemand):
 		onDemand, where = labels.Merge(onDemand, chosen), "on-demand"
@@ -142,7 +142,7 @@ func (s *subject) labelsOf(g *group) map[string]string {
 	// A pool may launch any of its choices, so it is as bad as the worst of them.
 	for _, key := range slices.Sorted(maps.Keys(s.asked(implied))) {
 		for _, value := range g.Choices[key] {
-			if other := labels.Merge(all, labels.Set{key: value}); s.mode == scenario.IMDS && s.selects(all) && !s.selects(other) {
+			if other := labels.Merge(all, labels.Set{key: value}); s.Mode == scenario.IMDS && s.selects(all) && !s.selects(other) {
 				all = other
 			}
 		}
@@ -160,7 +160,7 @@ var ownTags = map[string][]string{
 func (s *subject) tagOf(g *group) string {
 	tag := s.settings.ManagedTag
 	switch {
-	case s.mode != scenario.QueueMode:
+	case s.Mode != scenario.QueueMode:
 		return ""
 	case !s.settings.CheckTag:
 		return tagNotChecked
@@ -195,7 +195,7 @@ func uniqueID(name string, taken map[string]bool) string {
 
 // planHome gives a queue-mode handler nodes that no step interrupts, so that one cell cannot affect another.
 func (s *subject) planHome(taken map[string]bool) {
-	if s.rendered.OwnNode {
+	if s.Output.OwnNode {
 		s.assume("The handler runs on a node that is not interrupted.")
 		return
 	}
@@ -238,24 +238,12 @@ func (s *subject) assumeFleet() {
 		s.assume("Groups that the handler cannot tell apart share one node's results.")
 	}
 	if assumedTag != nil {
-		s.assume("The instances of %s have the tag %s.", list(assumedTag), s.settings.ManagedTag)
+		s.assume("The instances of %s have the tag %s.", words.List(assumedTag), s.settings.ManagedTag)
 	}
-	if s.mode == scenario.QueueMode && s.Feed == nil {
+	if s.Mode == scenario.QueueMode && s.Feed == nil {
 		s.assume("EventBridge rules send every kind of notice to the queue.")
 	}
 	if pools != nil && s.Karpenter.Interruption == "" {
 		s.assume("Karpenter's own interruption handling is off. If it is on, pass Karpenter's Helm values too.")
 	}
-}
-
-// list joins names as a sentence would, and cuts a long list short.
-func list(names []string) string {
-	const most = 6
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most-1], ", "), len(names)-most+1)
-	}
-	if last := len(names) - 1; last > 0 {
-		return strings.Join(names[:last], ", ") + " and " + names[last]
-	}
-	return strings.Join(names, "")
 }

@@ -107,14 +107,14 @@ func TestLint(t *testing.T) {
 }
 
 func TestACopyOfTheDefaultsIsClean(t *testing.T) {
-	for _, file := range mustPrepare(t, "good/values.yaml").build.Chart().Raw {
+	for _, file := range mustPrepare(t, "good/values.yaml").Build.Chart().Raw {
 		if file.Name != "values.yaml" {
 			continue
 		}
 		fork := "resources: {limits: {cpu: 0.1}}\nreplicas: 2\npodDisruptionBudget: {maxUnavailable: 1}\nenablePrometheusServer: true\nserviceMonitor: {create: true}\n"
 		for _, s := range []*subject{mustPrepare(t, string(file.Data)), mustPrepare(t, string(file.Data), "fleet/queue-values.yaml", fork)} {
 			if found := s.lint(nil); found != nil {
-				t.Errorf("in %s mode: %+v", s.mode, found)
+				t.Errorf("in %s mode: %+v", s.Mode, found)
 			}
 		}
 		return

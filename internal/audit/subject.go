@@ -10,6 +10,7 @@ import (
 
 	"github.com/drainlab/drainlab/harness/scenario"
 	"github.com/drainlab/drainlab/internal/install"
+	"github.com/drainlab/drainlab/internal/lint"
 	"github.com/drainlab/drainlab/internal/nth"
 	"github.com/drainlab/drainlab/internal/nth/build"
 	"github.com/drainlab/drainlab/internal/nth/render"
@@ -17,16 +18,10 @@ import (
 
 // subject is an install, rendered, with the fleet and the runs that test it.
 type subject struct {
-	*install.Install
-	build *build.Build
-	mode  scenario.Mode
-
-	rendered *render.Install
-	// variables is settings by variable name.
-	variables map[string]string
-	settings  nth.Settings
-	pod       corev1.PodSpec
-	replicas  int
+	*lint.Rendered
+	settings nth.Settings
+	pod      corev1.PodSpec
+	replicas int
 
 	groups []*group
 	// home is where a queue-mode handler runs, if it chooses its nodes and finds some.
@@ -36,14 +31,13 @@ type subject struct {
 
 // prepare does all that can fail on bad input.
 func prepare(found *install.Install, handler *build.Build) (*subject, error) {
-	s := &subject{Install: found, build: handler, mode: found.Mode()}
+	s := &subject{Rendered: &lint.Rendered{Install: found, Build: handler, Mode: found.Mode()}}
 	var err error
-	if s.rendered, err = render.Render(handler, s.base("render"), s.mode); err != nil {
+	if s.Output, err = render.Render(handler, s.base("render"), s.Mode); err != nil {
 		return nil, s.relocate(err)
 	}
-	s.variables = s.rendered.Settings()
-	s.settings = nth.ParseSettings(s.variables)
-	objects := s.rendered.Objects(render.Endpoints{})
+	s.settings = nth.ParseSettings(s.Output.Settings())
+	objects := s.Output.Objects(render.Endpoints{})
 	switch workload := objects[len(objects)-1].(type) {
 	case *appsv1.DaemonSet:
 		s.pod = workload.Spec.Template.Spec
@@ -62,7 +56,7 @@ func prepare(found *install.Install, handler *build.Build) (*subject, error) {
 // base is a scenario with the install in it and nothing else.
 func (s *subject) base(name string) *scenario.Scenario {
 	base := scenario.Default[scenario.Scenario]()
-	base.Version, base.Name, base.Handler.Mode = scenario.FormatVersion, name, []scenario.Mode{s.mode}
+	base.Version, base.Name, base.Handler.Mode = scenario.FormatVersion, name, []scenario.Mode{s.Mode}
 	s.Apply(&base.Handler)
 	return &base
 }
@@ -87,20 +81,6 @@ func (s *subject) relocate(err error) error {
 	return moved.Err()
 }
 
-// keyName gives the name of a Helm value as this install would write it, and the place for it.
-func (s *subject) keyName(key string) (name string, at install.Place) {
-	setting, given := s.Setting(key)
-	if given || s.Manifests == nil {
-		return setting.Name, setting.At
-	}
-	for variable := range s.variables {
-		if install.Fold(variable) == install.Fold(key) {
-			return variable, setting.At
-		}
-	}
-	return key, setting.At
-}
-
 func (s *subject) assume(format string, args ...any) {
 	s.Assumptions = append(s.Assumptions, fmt.Sprintf(format, args...))
 }
@@ -116,10 +96,10 @@ func (s *subject) assumeSurroundings() {
 	if s.settings.Webhook {
 		s.assume("Webhooks go to drainlab's own sink; your address, headers and message text are not used.")
 	}
-	if s.mode == scenario.QueueMode {
+	if s.Mode == scenario.QueueMode {
 		s.assume("The queue, the region and the credentials are drainlab's, so IAM roles and queue policies are not tested.")
 	}
-	for _, dropped := range s.rendered.DroppedObjects {
+	for _, dropped := range s.Output.DroppedObjects {
 		switch dropped.Kind {
 		case "ServiceMonitor", "PodMonitor":
 			s.assume("The CRD for %s %s is installed.", dropped.Kind, dropped.Name)

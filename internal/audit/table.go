@@ -108,7 +108,7 @@ func (s *subject) table() []Row {
 		if g.like != g {
 			row.SameAs = g.like.Name
 		}
-		if s.mode == scenario.QueueMode {
+		if s.Mode == scenario.QueueMode {
 			row.Feed = map[bool]string{true: "assumed", false: "from files"}[s.Feed == nil]
 		}
 		for _, t := range s.trials {

@@ -58,7 +58,7 @@ func (s *subject) planTrials() error {
 		t := &trial{NoticeKind: k, groups: slices.DeleteFunc(s.tested(), func(g *group) bool {
 			return k.SpotOnly && !g.Spot || k.Name == history.Termination && g.Type == install.Pool
 		})}
-		if !k.Interrupts() || len(t.groups) == 0 || k.IMDS == "" && s.mode == scenario.IMDS && !s.runsKarpenter() {
+		if !k.Interrupts() || len(t.groups) == 0 || k.IMDS == "" && s.Mode == scenario.IMDS && !s.runsKarpenter() {
 			continue
 		}
 		written := s.write(t)
@@ -124,7 +124,7 @@ func (s *subject) step(t *trial, w *scenario.Scenario, target scenario.Target) s
 		// then, so the pods have just the time that they would really have.
 		const toFetch, shortest = 3 * time.Second, 8 * time.Second
 		lead := max(0, s.settings.DrainTimeout)
-		if deadline := max(lead+toFetch, shortest); s.mode == scenario.IMDS && deadline < spotNotice {
+		if deadline := max(lead+toFetch, shortest); s.Mode == scenario.IMDS && deadline < spotNotice {
 			notice.Deadline, t.skipped = deadline, spotNotice-deadline
 			w.Timeout += deadline - lead - toFetch
 			s.assume("The handler sits out the first %s of a spot notice, so the run skips them; its times include them.", t.skipped)

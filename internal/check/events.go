@@ -19,7 +19,8 @@ func (r *run) happens(c scenario.Happens) outcome {
 		return skip(why)
 	}
 	least, most := max(c.Times, c.AtLeast, 1), cmp.Or(c.Times, c.AtMost)
-	o := outcome{lasting: most == 0, expected: describePattern(c.Pattern) + " " + describeCount(least, most)}
+	o := outcome{lasting: most == 0 && !moves(c.Since), expected: describePattern(c.Pattern) + " " + describeCount(least, most)}
+	o.exposed = append(r.toAnchors(c.Since), r.toPattern(c.Pattern))
 	if c.Within > 0 {
 		o.expected += " within " + c.Within.String()
 	}
@@ -137,6 +138,8 @@ func (r *run) never(c scenario.Absent) outcome {
 
 	since, noStart := r.anchor(c.Since)
 	until, noEnd := r.anchor(c.Until)
+	o.lasting = until != nil && !moves(c.Since) && !moves(c.Until)
+	o.exposed, o.warnings = append(r.toAnchors(c.Since, c.Until), r.toPattern(c.Pattern)), r.doubts(c.Pattern)
 	if noStart != nil {
 		o.fail(*noStart)
 		return o
@@ -158,6 +161,8 @@ func (r *run) never(c scenario.Absent) outcome {
 		o.fail(failf(NothingToJudge, "the metrics page never answered, so there is nothing to judge").Waiting(r.Ready, r.Horizon))
 	case r.cut(c.Pattern):
 		o.fail(failure{Message: logWasCut, Unknowable: true})
+	case whyUnmatchable(r.Scenario, c.Pattern) != "":
+		o.fail(failf(NothingToJudge, "%s, so there is nothing to judge", whyUnmatchable(r.Scenario, c.Pattern)))
 	}
 	return o
 }
@@ -171,7 +176,10 @@ func (r *run) order(patterns []scenario.Pattern) outcome {
 	for _, p := range patterns {
 		names = append(names, describePattern(p))
 	}
-	o := outcome{expected: strings.Join(names, ", then ")}
+	o := outcome{lasting: true, expected: strings.Join(names, ", then ")}
+	for i := range patterns {
+		o.lasting, o.exposed = o.lasting && !moves(&patterns[i]), append(o.exposed, r.toAnchors(&patterns[i])...)
+	}
 	o.observed = o.expected
 
 	events := make([]*event, len(patterns))

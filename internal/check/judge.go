@@ -31,7 +31,7 @@ func Judge(s *scenario.Scenario, events []history.Event) Judgement {
 		}
 	}
 	for _, c := range s.Expect {
-		results = append(results, r.judgeCheck(c, complete))
+		results = append(results, r.judgeExpectation(c, complete))
 	}
 	asked := len(results)
 	for _, rule := range rules {
@@ -42,7 +42,7 @@ func Judge(s *scenario.Scenario, events []history.Event) Judgement {
 		results = append(results, r.conclude(Result{Name: rule.name}, found, complete))
 	}
 	j := summarise(results, asked, harnessError)
-	j.run = r
+	j.run, j.Warnings = r, r.warnings(results)
 	return j
 }
 
@@ -58,17 +58,38 @@ func (r *run) judgeAwait(events []event, step int) Result {
 		return nil
 	}
 	began, ended := find(history.StepBegan), find(history.StepEnded)
+	if r.Ready == index.Forever && len(r.ByKind[history.Ended]) > 0 {
+		return r.judgeExpectation(c, true)
+	}
 	if began == nil || ended == nil {
 		return Result{Name: c.Verb(), ID: c.ID, Line: c.Line, Verdict: Inconclusive, Message: "the history does not reach the end of this step"}
 	}
 	end, _ := slices.BinarySearchFunc(events, ended.At+1, func(e event, at time.Duration) int { return cmp.Compare(e.At, at) })
 	then := newRun(index.New(r.Scenario, events[:end]))
 	then.Horizon = began.At + r.Scenario.Timeout
-	return then.judgeCheck(c, true)
+	return then.conclude(Result{Name: c.Verb(), ID: c.ID, Line: c.Line}, then.evaluate(c), true)
 }
 
-func (r *run) judgeCheck(c scenario.Check, complete bool) Result {
-	return r.conclude(Result{Name: c.Verb(), ID: c.ID, Line: c.Line}, r.evaluate(c), complete)
+// judgeExpectation judges a check on the whole story. The run waited for its own checks, but these may have been edited since.
+func (r *run) judgeExpectation(c scenario.Check, complete bool) Result {
+	found, pending := r.evaluate(c), r.leftPending()
+	coming := r.threat(pending, found, false)
+	for i, f := range found.failures {
+		if f.Until == r.Horizon && (coming != nil || !complete) {
+			found.failures[i].Until = index.Forever
+		}
+	}
+	result := r.conclude(Result{Name: c.Verb(), ID: c.ID, Line: c.Line}, found, complete)
+	switch endless := r.threat(pending, found, true); {
+	case result.Verdict != Pass:
+	case coming != nil:
+		result.Verdict, result.Message = Inconclusive, "the history ends before "+coming.What
+	case endless != nil:
+		limit := fmt.Sprintf("for the %s that were watched, but %s had no end", history.Short(r.Now-r.Ready), endless.What)
+		result.Message += " " + limit
+		result.warnings = append(result.warnings, result.Name+" passed "+limit)
+	}
+	return result
 }
 
 // evaluate is the one implementation of each check; the engine waits on it and Judge reports it.
@@ -76,6 +97,8 @@ func (r *run) evaluate(c scenario.Check) outcome {
 	switch {
 	case c.Mode != "" && c.Mode != r.Mode:
 		return skip(fmt.Sprintf("applies in %s mode only", c.Mode))
+	case r.Ready == index.Forever && len(r.ByKind[history.Ended]) > 0:
+		return skip("the steps never began")
 	case r.Ready == index.Forever:
 		return outcome{failures: []failure{failf(NothingToJudge, "the steps never began").Waiting(0, index.Forever)}}
 	case c.HandlerRunsOn != nil:
@@ -88,6 +111,8 @@ func (r *run) evaluate(c scenario.Check) outcome {
 		return r.evictedGracefully(*c.EvictedGracefully)
 	case c.NotEvicted != nil:
 		return r.notEvicted(*c.NotEvicted)
+	case c.NoPodLost != nil:
+		return r.noPodLost(*c.NoPodLost)
 	case c.Untouched != nil:
 		return r.untouched(*c.Untouched)
 	case c.Available != nil:
@@ -133,7 +158,7 @@ func (r *run) conclude(result Result, found outcome, complete bool) Result {
 	case !complete && !found.lasting:
 		result.Verdict, result.Message = Inconclusive, "the history ends too soon"
 	default:
-		result.Verdict = Pass
+		result.Verdict, result.warnings = Pass, found.warnings
 		if i := slices.IndexFunc(defects, func(d scenario.KnownDefect) bool { return d.Check != "" }); i >= 0 {
 			result.Defect = defects[i].Why
 		}

@@ -22,7 +22,7 @@ const KarpenterTaint = "karpenter.sh/disrupted"
 // latency judges `cordoned` and `drained`.
 func (r *run) latency(c scenario.Latency, goal nth.Action) outcome {
 	state, by := map[nth.Action]string{nth.Cordon: "cordoned", nth.Drain: "drained"}[goal], r.actor(c.By)
-	o := outcome{lasting: c.Group == "", expected: fmt.Sprintf("%s %s by %s", describeNodes(c.Nodes), state, describeActor(by))}
+	o := outcome{lasting: c.Group == "" && !moves(c.Since), expected: fmt.Sprintf("%s %s by %s", describeNodes(c.Nodes), state, describeActor(by))}
 	if c.Within > 0 {
 		o.expected += " within " + c.Within.String()
 	}
@@ -30,6 +30,8 @@ func (r *run) latency(c scenario.Latency, goal nth.Action) outcome {
 		o.expected += fmt.Sprintf(" (%d%% of them)", c.Percentile)
 	}
 	since, missing := r.anchor(c.Since)
+	reached := map[*index.Node]bool{}
+	o.exposed = append(r.toAnchors(c.Since), exposure{least: history.Halts, nodes: c.Nodes, spared: func(n *index.Node) bool { return reached[n] }})
 	nodes := r.Resolve(c.Nodes)
 	if c.Group != "" {
 		nodes = slices.DeleteFunc(nodes, func(n *index.Node) bool { return !slices.ContainsFunc(n.Notices, (*index.Notice).Interrupts) })
@@ -62,6 +64,7 @@ func (r *run) latency(c scenario.Latency, goal nth.Action) outcome {
 			o.fail(f)
 			continue
 		}
+		reached[n] = true
 		took := at - origin.At
 		o.latencies = append(o.latencies, took.Seconds())
 		if c.Within > 0 && at > due {

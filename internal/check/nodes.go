@@ -18,6 +18,7 @@ func (r *run) untouched(selector scenario.Nodes) outcome {
 	o := outcome{
 		expected: describeNodes(selector) + " left alone by the handler",
 		observed: "the handler did nothing to " + describeNodes(selector),
+		exposed:  []exposure{r.toHandler(selector)},
 	}
 	joined := 0
 	for _, n := range r.Resolve(selector) {

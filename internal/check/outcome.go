@@ -31,12 +31,25 @@ type outcome struct {
 	observed string
 	skipped  bool
 	// lasting marks a pass that no later event can undo.
-	lasting   bool
+	lasting bool
+	// exposed, if set, is all that could change the outcome.
+	exposed   []exposure
+	warnings  []string
 	failures  []failure
 	latencies []float64
 }
 
 func skip(why string) outcome { return outcome{skipped: true, observed: why} }
+
+func (o outcome) exposures() []exposure {
+	switch {
+	case o.skipped, o.lasting && len(o.failures) == 0:
+		return nil
+	case o.exposed == nil:
+		return []exposure{{}}
+	}
+	return o.exposed
+}
 
 func (o *outcome) fail(f failure) { o.failures = append(o.failures, f) }
 

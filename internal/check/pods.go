@@ -16,6 +16,7 @@ import (
 func (r *run) evictedGracefully(c scenario.EvictedGracefully) outcome {
 	by := r.actor(c.By)
 	o := outcome{expected: fmt.Sprintf("each affected pod of %s evicted by %s with its whole grace period, and exiting by itself", c.Workload, describeActor(by))}
+	o.exposed = []exposure{{least: history.Halts, nodes: c.Nodes, workload: c.Workload}}
 	within := r.Resolve(c.Nodes)
 	affected := 0
 	for _, p := range r.Workloads[c.Workload] {
@@ -100,18 +101,60 @@ func (r *run) ownShutdown(p *index.Pod) *index.Deadline {
 
 func (r *run) notEvicted(c scenario.NotEvicted) outcome {
 	pods := r.Workloads[c.Workload]
-	o := outcome{
-		expected: fmt.Sprintf("no pod of %s removed", c.Workload),
-		observed: fmt.Sprintf("%s of %s stayed", words.Count(len(pods), "pod"), c.Workload),
-	}
+	o := outcome{expected: fmt.Sprintf("no pod of %s removed", c.Workload), exposed: []exposure{{least: history.Drains, workload: c.Workload}}}
 	if len(pods) == 0 {
 		o.fail(failf(NothingToJudge, "no pod of %s ever ran, so there is nothing to judge", c.Workload))
 	}
+	var died []string
 	for _, p := range pods {
-		if p.Removed != nil {
+		switch {
+		case index.When(p.Lost()) <= index.When(p.Removed) && p.Lost() != nil:
+			died = append(died, p.Host.Name)
+		case p.Removed != nil:
 			o.fail(failf("removed", "%s %s", describeActor(p.Removed.By), index.Describe(p.Removed)).SeenIn(p.Removed))
 		}
 	}
+	o.observed = fmt.Sprintf("%s of %s stayed", words.Count(len(pods), "pod"), c.Workload)
+	if died != nil {
+		o.observed = fmt.Sprintf("no pod of %s was evicted, but %d went down with %s", c.Workload, len(died), list(slices.Compact(died)))
+		if pods[0].Drainable() {
+			o.warnings = []string{o.observed + "; noPodLost checks for that"}
+		}
+	}
+	return o
+}
+
+func (r *run) noPodLost(c scenario.NoPodLost) outcome {
+	of := cmp.Or(c.Workload, "any workload")
+	o := outcome{expected: fmt.Sprintf("no pod of %s killed, or still running when its machine goes down", of)}
+	judged := map[string]int{}
+	for _, placed := range r.ByKind[history.PodPlaced] {
+		p := r.Pods[placed.Pod]
+		if placed.Workload != c.Workload && (c.Workload != "" || !p.Drainable()) {
+			continue
+		}
+		if judged[placed.Workload]++; judged[placed.Workload] == 1 {
+			o.exposed = append(o.exposed, exposure{least: history.Halts, workload: placed.Workload})
+		}
+		switch lost := p.Lost(); {
+		case p.Killed != nil && p.Killed.At < index.When(lost):
+			f := failf("killed", "pod %s did not exit by itself: it got SIGKILL", p.Name()).SeenIn(p.Removed, p.Sigterm, p.Killed)
+			if p.Removed != nil {
+				f.Missed = r.ownShutdown(p)
+			}
+			o.fail(f)
+		case lost != nil && p.Started != nil:
+			f := failf("died with its instance", "pod %s was still running when %s went down", p.Name(), p.Host.Name).SeenIn(p.Removed, lost)
+			f.Missed = &index.Deadline{From: index.When(cmp.Or(r.noticeFor(p.Host, nth.Drain), lost)), Due: lost.At, Done: index.Forever}
+			o.fail(f)
+		case p.Removed != nil && p.Gone == nil && p.Exited == nil && p.Started != nil:
+			o.fail(r.whyPresent(p).Waiting(p.Removed.At, max(r.Horizon, p.Removed.At+p.Removed.Span+killMargin)))
+		}
+	}
+	if len(judged) == 0 {
+		o.fail(failf(NothingToJudge, "no pod of %s ever ran, so there is nothing to judge", of))
+	}
+	o.observed = fmt.Sprintf("no pod of %s was lost", of)
 	return o
 }
 
@@ -121,6 +164,7 @@ var availabilityKinds = []history.Kind{
 
 func (r *run) available(c scenario.Available) outcome {
 	o := outcome{expected: fmt.Sprintf("at least %s of %s ready throughout", words.Count(c.AtLeast, "pod"), c.Workload)}
+	o.exposed = []exposure{{least: history.Halts, workload: c.Workload}}
 	if len(r.Workloads[c.Workload]) == 0 {
 		o.fail(failf(NothingToJudge, "no pod of %s ever ran, so there is nothing to judge", c.Workload))
 		return o

@@ -141,7 +141,9 @@ func (r *run) keepsPolling() outcome {
 	o := outcome{observed: "the handler polled to the end"}
 	switch {
 	case r.Ready == index.Forever:
-		return o
+		return skip("the steps never began")
+	case r.Mode == scenario.IMDS && len(r.ByKind[history.NodeJoined]) == 0:
+		return skip("the cluster never had a node")
 	case len(r.ByKind[history.HandlerStarted])+len(r.ByKind[history.HandlerExited]) == 0:
 		o.fail(failf(NeverRan, "no handler pod ever ran: check its selector, affinity and tolerations"))
 		return o

@@ -2,7 +2,6 @@ package check
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -23,10 +22,19 @@ type Wait struct {
 // Follower says what a live run is waiting for. Each call is given the whole history so far.
 type Follower struct {
 	Scenario *scenario.Scenario
+	// Motions, if set, asks the world what it has under way.
+	Motions func() []history.Motion
 
 	run *index.Run
 	// calm is when the run was first seen with nothing left to wait for.
 	calm time.Duration
+	// moving is when something that is sure to end was last seen. It may set free what has no end of its own.
+	moving time.Duration
+	// resting is the last answer, if that was to wait for a motion, and read how much of the history it rests on.
+	resting Wait
+	read    int
+	// left is what was under way when Ending last looked.
+	left []motion
 }
 
 // catchUp indexes only what is new, so that asking takes no CPU from what is being timed.
@@ -55,26 +63,96 @@ func (f *Follower) Starting(events []history.Event, now time.Duration) Wait {
 	return Wait{}
 }
 
-// Awaiting waits until the check of the step under way passes, or can no longer pass.
-func (f *Follower) Awaiting(events []history.Event, now time.Duration, c scenario.Check) Wait {
-	r := f.catchUp(events, now)
-	r.Horizon = index.When(index.Last(r.ByKind[history.StepBegan], index.Forever, history.StepBegan)) + f.Scenario.Timeout
-	return r.waitOn(c)
+// CrashedAtStart reports that the run has already failed, because a handler exited by itself before it had polled.
+func (f *Follower) CrashedAtStart(events []history.Event) bool {
+	r := f.catchUp(events, 0)
+	if len(r.ByKind[history.HandlerExited]) == 0 || len(r.ByKind[history.Poll]) > 0 || slices.Contains(f.Scenario.Waive, "noCrash") {
+		return false
+	}
+	return r.conclude(Result{Name: "noCrash"}, r.noCrash(), false).Verdict == Fail
 }
 
-func (r *run) waitOn(c scenario.Check) Wait {
+// Awaiting waits until the check of the step under way passes, or can no longer pass.
+func (f *Follower) Awaiting(events []history.Event, now time.Duration, c scenario.Check) Wait {
+	if f.rests(events, now) {
+		return f.resting
+	}
+	r := f.catchUp(events, now)
+	r.Horizon = index.When(index.Last(r.ByKind[history.StepBegan], index.Forever, history.StepBegan)) + f.Scenario.Timeout
 	found := r.evaluate(c)
 	if until := found.openUntil(r.Now); until > 0 {
 		return Wait{found.expected, until}
 	}
+	// Churn always has something under way.
+	if len(found.failures) == 0 || f.Scenario.Churn != nil {
+		return Wait{}
+	}
+	return f.awaitThreat(r, f.motions(r), found)
+}
+
+// awaitThreat waits while a motion could fail a check that passes, or bring what one has missed so far.
+func (f *Follower) awaitThreat(r *run, motions []motion, found outcome) Wait {
+	settled := slices.ContainsFunc(found.decided(r.Now), func(f failure) bool { return f.Until != r.Horizon })
+	if m := r.threat(motions, found, false); m != nil && !settled {
+		f.resting, f.read = Wait{m.What, r.Now + 5*time.Second}, len(r.History)
+		return f.resting
+	}
 	return Wait{}
 }
 
-// Ending waits until every check is decided and every notice has settled, and then until the handler has
-// polled and dispatched once more, so that whatever it would still do wrong is in the history.
+// chatter is most of a long history, and seldom changes what there is to wait for.
+var chatter = []history.Kind{history.Poll, history.Call, history.Log, history.Metric, history.EvictionRefused, history.Stall}
+
+// rests reports that the last answer still stands, which spares a long wait the cost of judging every poll.
+func (f *Follower) rests(events []event, now time.Duration) bool {
+	if now >= f.resting.Until || slices.ContainsFunc(events[f.read:], func(e event) bool { return !slices.Contains(chatter, e.Kind) }) {
+		f.resting = Wait{}
+	}
+	return f.resting != Wait{}
+}
+
+// motions lists all that is under way.
+func (f *Follower) motions(r *run) []motion {
+	all := slices.Concat(r.handlerMotions(true), r.clusterMotions())
+	if f.Motions != nil {
+		all = append(f.Motions(), all...)
+	}
+	return f.weigh(r, all)
+}
+
+// weigh marks the motions that have had their time.
+func (f *Follower) weigh(r *run, all []history.Motion) (motions []motion) {
+	start := r.Horizon - f.Scenario.Timeout
+	repeats := r.repeatsFrom(start)
+	recurs := func(m history.Motion) bool {
+		return repeats != index.Forever && (m.Node == "" || index.When(r.Node(m.Node).Launched) > start)
+	}
+	if slices.ContainsFunc(all, func(m history.Motion) bool { return (m.Overdue == 0 || m.Overdue > r.Now) && !recurs(m) }) {
+		f.moving = r.Now
+	}
+	for _, m := range all {
+		endless := m.Overdue != 0 && r.Now >= max(start, m.Overdue, f.moving)+f.Scenario.Timeout
+		motions = append(motions, motion{m, endless || recurs(m) && r.Now >= repeats+f.Scenario.Timeout})
+	}
+	return motions
+}
+
+// Pending gives the events that close the history: one for each thing that is still under way.
+func (f *Follower) Pending() (events []history.Event) {
+	for _, m := range f.left {
+		events = append(events, m.event())
+	}
+	return events
+}
+
+// Ending waits until every check is decided, nothing under way could change one, and the handler has finished its work.
+// It then waits until the handler has polled and dispatched once more, so that whatever it would still do wrong is in the history.
 func (f *Follower) Ending(events []history.Event, now time.Duration) Wait {
+	if f.rests(events, now) {
+		return f.resting
+	}
 	r := f.catchUp(events, now)
-	if wait := r.undecided(); wait != (Wait{}) {
+	if wait := f.undecided(r); wait != (Wait{}) {
 		f.calm = 0
 		return wait
 	}
@@ -84,61 +162,35 @@ func (f *Follower) Ending(events []history.Event, now time.Duration) Wait {
 	if latest := index.Last(r.ByKind[history.Notice], r.Horizon, history.Notice); latest != nil {
 		f.calm = max(f.calm, latest.At)
 	}
-	if r.Mode == scenario.None {
-		return Wait{}
-	}
+	// With no handler too, this gives Kubernetes and AWS a moment to react.
 	if until := r.quietAt(f.calm); r.Now < until {
 		return Wait{"one more poll", until}
 	}
 	return Wait{}
 }
 
-func (r *run) undecided() Wait {
-	for _, c := range r.Scenario.Expect {
-		if wait := r.waitOn(c); wait != (Wait{}) {
+func (f *Follower) undecided(r *run) Wait {
+	var outcomes []outcome
+	for _, c := range f.Scenario.Expect {
+		found := r.evaluate(c)
+		if until := found.openUntil(r.Now); until > 0 {
+			return Wait{found.expected, until}
+		}
+		outcomes = append(outcomes, found)
+	}
+	f.left = f.motions(r)
+	for _, found := range outcomes {
+		if wait := f.awaitThreat(r, f.left, found); wait != (Wait{}) {
 			return wait
 		}
 	}
-	for _, p := range r.Workloads[history.HandlerWorkload] {
-		if due := restartDue(p, r.Now); r.Now < due {
-			return Wait{"the handler on " + p.Host.Name + " to restart", due}
-		}
-	}
-	for _, n := range r.Notices {
-		if due := r.due(n); r.Now < due && !r.settled(n) {
-			return Wait{fmt.Sprintf("the %s notice of %s to settle", n.Name, n.Node), due}
+	// The standing rules are about the handler's own work.
+	for _, m := range f.weigh(r, r.handlerMotions(false)) {
+		if !m.endless {
+			return Wait{m.What, r.Now + time.Second}
 		}
 	}
 	return Wait{}
-}
-
-// due is the notice's own deadline, or the horizon if that comes first.
-func (r *run) due(n *index.Notice) time.Duration {
-	if n.Span > 0 && n.Name != history.ScheduledMaintenance {
-		return min(n.At+n.Span, r.Horizon)
-	}
-	return r.Horizon
-}
-
-// settled reports that the handler has nothing more to do about the notice.
-func (r *run) settled(n *index.Notice) bool {
-	if r.Mode == scenario.IMDS {
-		over := index.First(n.Events, 0, history.NoticeWithdrawn) != nil || index.First(n.Host.Events, n.At, history.PoweredOff, history.Uncordoned) != nil
-		return over || !slices.ContainsFunc(n.Host.Pods, (*index.Pod).IsHandler) || unfinished(n.Host, r.handler.Required(n), r.Now) == ""
-	}
-	if r.Mode != scenario.QueueMode || len(r.Workloads[history.HandlerWorkload]) == 0 {
-		return true
-	}
-	messages := n.Messages()
-	sent := index.Count(messages, history.MessageSent)
-	left := index.Count(messages, history.MessageDeleted, history.MessageDeadLettered, history.MessageExpired)
-	if left >= sent {
-		return true
-	}
-	// The handler keeps what it cannot use, and the spare copies of what it has used.
-	actionable := r.handler.CallsFor(n) != nth.Nothing && n.Host.InClusterAt(r.Now) && !n.Host.EndedAt(r.Now)
-	actionable = actionable || (n.Name == history.Launch && r.handler.Manages(n.Host))
-	return index.Count(messages, history.MessageReceived) >= sent && (left > 0 || !actionable)
 }
 
 // quietAt is when every handler process will have polled after a moment and acted on the answer.

@@ -48,7 +48,8 @@ type Result struct {
 	SoFar string `json:"-"`
 
 	// found holds every failure. Message describes only the first.
-	found []failure
+	found    []failure
+	warnings []string
 }
 
 // Judgement is the outcome of a run.
@@ -57,6 +58,14 @@ type Judgement struct {
 	// Message says why a run is Error, Skipped or Inconclusive.
 	Message string
 	Checks  []Result
+	// Warnings names what a verdict could otherwise hide.
+	Warnings []Warning
 
 	run *run
+}
+
+// Warning is something about a line of a scenario that its author should know.
+type Warning struct {
+	Line int
+	Text string
 }

@@ -16,7 +16,7 @@ const leastStall = 300 * time.Millisecond
 
 // starved reports that the harness was held up for long enough to have caused the failure.
 func (r *run) starved(f failure) bool {
-	if r.staleTaint() != nil {
+	if r.staleTaint(f) != nil {
 		return true
 	}
 	if f.Missed == nil {
@@ -34,19 +34,17 @@ func (r *run) starved(f failure) bool {
 	return d.Done-d.Due <= stalled+nth.DispatchPeriod
 }
 
-// staleTaint finds a pod that Kubernetes removed over a NoExecute taint that had just been lifted, as
-// Karpenter's is from each new node. Only a starved taint controller does that, and what follows is not
-// the scenario that was written.
-func (r *run) staleTaint() *event {
+// staleTaint finds, among the events that show the failure, a pod's removal over a NoExecute taint that had just been lifted,
+// as Karpenter's is from each new node. Only a starved taint controller does that.
+func (r *run) staleTaint(f failure) *event {
 	const longestLag = 30 * time.Second
-	for _, lifted := range r.ByKind[history.Untainted] {
-		if lifted.Attrs["effect"] != "NoExecute" || lifted.By == history.Handler {
+	for _, e := range f.Events {
+		if e.Kind != history.PodDeleted || e.Name != history.RouteTaint || e.By != history.Kubernetes {
 			continue
 		}
-		for _, e := range r.Node(lifted.Node).Events {
-			if e.Kind == history.PodDeleted && e.Name == history.RouteTaint && e.By == history.Kubernetes && e.At > lifted.At && e.At < lifted.At+longestLag {
-				return e
-			}
+		lifted := index.Last(r.Node(e.Node).Events, e.At, history.Untainted)
+		if lifted != nil && lifted.Attrs["effect"] == "NoExecute" && lifted.By != history.Handler && e.At < lifted.At+longestLag {
+			return e
 		}
 	}
 	return nil
@@ -54,7 +52,7 @@ func (r *run) staleTaint() *event {
 
 // whyStarved completes the message of a failure that starved accounts for.
 func (r *run) whyStarved(f failure) string {
-	if removal := r.staleTaint(); removal != nil {
+	if removal := r.staleTaint(f); removal != nil {
 		return fmt.Sprintf(", but a starved control plane had removed pod %s over a taint that was gone", removal.Pod)
 	}
 	return fmt.Sprintf(", but the harness was starved for %s meanwhile", history.Short(r.stalled(*f.Missed)))

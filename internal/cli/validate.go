@@ -10,6 +10,7 @@ import (
 	"github.com/drainlab/drainlab/harness/suite"
 	"github.com/drainlab/drainlab/internal/nth"
 	"github.com/drainlab/drainlab/internal/nth/build"
+	"github.com/drainlab/drainlab/reports"
 	"github.com/drainlab/drainlab/scenarios"
 )
 
@@ -21,12 +22,14 @@ func validateCommand(a *app) *cobra.Command {
 		Short: "Find every mistake in scenario files, without running them",
 		Long: `Find every mistake in scenario files, without running them.
 
-Helm values can be checked only against a chart. With --handler or --chart they are, as run
-always does; that may download the chart, but builds nothing.`,
+Helm values are checked against the chart, which may have to be downloaded. Nothing is built.`,
 		Run: a.do(func(ctx context.Context, args []string) (int, error) {
-			selected, err := suite.ValidateSelection(ctx, orEverything(selection, args), source)
+			selected, warnings, err := suite.ValidateSelection(ctx, orEverything(selection, args), source)
 			for _, s := range selected {
 				fmt.Fprintf(a.stdout, "%s: valid\n", cell(s.Source.File))
+			}
+			for _, warning := range warnings {
+				fmt.Fprintln(a.stdout, "warning:", reports.Harmless(warning))
 			}
 			return 0, err
 		}),

@@ -17,6 +17,7 @@ import (
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/harness/scenario"
 	"github.com/drainlab/drainlab/internal/cluster"
+	"github.com/drainlab/drainlab/internal/fleet/nodepool"
 	"github.com/drainlab/drainlab/internal/nth"
 	"github.com/drainlab/drainlab/internal/plumbing/clock"
 )
@@ -62,7 +63,7 @@ func (w *world) awaitInstalled(ctx context.Context) error {
 	for _, wanted := range w.workloads {
 		timeout = max(timeout, setupTimeout+wanted.Startup)
 	}
-	s := startup{world: w, began: time.Now(), unplaced: map[string]time.Time{}}
+	s := startup{world: w, began: time.Now(), troubled: map[string]time.Time{}}
 	return w.untilNone(ctx, timeout, func() (string, error) { return s.obstacle(ctx) })
 }
 
@@ -77,20 +78,29 @@ func phase(repeat int) time.Duration {
 type startup struct {
 	*world
 	began time.Time
-	// unplaced holds when each pod was first seen to fit no node.
-	unplaced map[string]time.Time
+	// troubled holds when each trouble was first seen.
+	troubled map[string]time.Time
 }
 
 // obstacle names something that is not yet ready, looking first at what costs no call.
 func (s *startup) obstacle(ctx context.Context) (string, error) {
+	if s.follower.CrashedAtStart(s.recorder.Events()) {
+		return "", errDecided
+	}
 	pods := s.observer.Pods()
 	for _, wanted := range s.workloads {
-		if what, err := s.workloadObstacle(wanted, pods[wanted.Name]); what != "" || err != nil {
+		if what, err := s.workloadObstacle(ctx, wanted, pods[wanted.Name]); what != "" || err != nil {
 			return what, err
 		}
 	}
-	if what := s.handlerObstacle(pods[history.HandlerWorkload]); what != "" {
-		return what, nil
+	if what, err := s.handlerObstacle(pods[history.HandlerWorkload]); what != "" || err != nil {
+		return what, err
+	}
+	// Until then Karpenter does not know a node for its own, and would not drain it.
+	for name, node := range s.observer.Nodes() {
+		if node.Labels[nodepool.PoolLabel] != "" && s.Scenario.Karpenter.HasPool(node.Labels[cluster.GroupLabel]) && node.Labels["karpenter.sh/initialized"] == "" {
+			return "Karpenter to register " + name, nil
+		}
 	}
 	if wait := s.follower.Starting(s.recorder.Events(), s.recorder.Now()); wait.For != "" {
 		return wait.For, nil
@@ -98,13 +108,20 @@ func (s *startup) obstacle(ctx context.Context) (string, error) {
 	return s.controllerObstacle(ctx, pods)
 }
 
-func (s *startup) workloadObstacle(wanted scenario.Workload, pods []*corev1.Pod) (string, error) {
+func (s *startup) workloadObstacle(ctx context.Context, wanted scenario.Workload, pods []*corev1.Pod) (string, error) {
 	ready := 0
 	for _, pod := range pods {
 		if cluster.IsPodReady(pod) && pod.DeletionTimestamp == nil {
 			ready++
 		} else if why := s.unschedulable(pod); why != "" {
 			return "", fmt.Errorf("pod %s of %s fits no node: %s", pod.Name, wanted.Name, why)
+		} else if why := s.unstartable(pod); why != "" {
+			return "", fmt.Errorf("pod %s of %s cannot start: %s", pod.Name, wanted.Name, why)
+		}
+	}
+	if wanted.Kind != "DaemonSet" && len(pods) < wanted.Replicas {
+		if why := s.whyMissing(ctx, wanted); why != "" {
+			return "", fmt.Errorf("workload %s can never be ready: %s", wanted.Name, why)
 		}
 	}
 	if ready < len(pods) || (wanted.Kind != "DaemonSet" && ready < wanted.Replicas) {
@@ -115,43 +132,27 @@ func (s *startup) workloadObstacle(wanted scenario.Workload, pods []*corev1.Pod)
 
 // handlerObstacle waits for each handler pod that can run to have started. One that cannot, or that
 // crashes, is for the checks to report.
-func (s *startup) handlerObstacle(pods []*corev1.Pod) string {
+func (s *startup) handlerObstacle(pods []*corev1.Pod) (string, error) {
 	const what = "the handler to start"
 	for _, pod := range pods {
 		started := slices.ContainsFunc(pod.Status.ContainerStatuses, func(status corev1.ContainerStatus) bool { return status.ContainerID != "" })
+		if why := s.unstartable(pod); why != "" {
+			return "", fmt.Errorf("the handler's pod cannot start: %s", why)
+		}
 		if !started && s.unschedulable(pod) == "" {
-			return what
+			return what, nil
 		}
 	}
 	for _, deployment := range ofType[*appsv1.Deployment](s.installed) {
 		if deployment.Spec.Template.Labels[cluster.WorkloadLabel] == history.HandlerWorkload && len(pods) < int(ptr.Deref(deployment.Spec.Replicas, 1)) {
-			return what
+			return what, nil
 		}
 	}
 	// Give the DaemonSet controller time to hear of every node before believing that it wants none.
 	if s.Install != nil && len(pods) == 0 && time.Since(s.began) < nth.PollPeriod {
-		return what
+		return what, nil
 	}
-	return ""
-}
-
-// unschedulable returns the scheduler's reason once a pod has fitted no node for longer than one could take to come.
-func (s *startup) unschedulable(pod *corev1.Pod) string {
-	condition := cluster.Condition(pod, corev1.PodScheduled)
-	if condition.Reason != corev1.PodReasonUnschedulable {
-		return ""
-	}
-	if _, seen := s.unplaced[pod.Name]; !seen {
-		s.unplaced[pod.Name] = time.Now()
-	}
-	timeout := 5 * time.Second
-	if s.Scenario.Karpenter != nil || slices.ContainsFunc(s.Scenario.NodeGroups, scenario.NodeGroup.IsFargate) {
-		timeout = 90 * time.Second
-	}
-	if time.Since(s.unplaced[pod.Name]) < timeout {
-		return ""
-	}
-	return condition.Message
+	return "", nil
 }
 
 // controllerObstacle waits until DaemonSets have all their pods and budgets have counted theirs. An

@@ -21,9 +21,11 @@ type Spec struct {
 	// Install is the rendered handler. It is nil in mode none.
 	Install        *render.Install
 	HandlerVersion string
-	Provider       cluster.Provider `json:"-"`
-	Scope          proc.Scope
-	Seed           uint64
+	// World identifies the scenario, less its expectations.
+	World    string
+	Provider cluster.Provider `json:"-"`
+	Scope    proc.Scope
+	Seed     uint64
 	// Repeat counts from 0, and sets the phase of the first step against the handler's poll.
 	Repeat int
 	// Progress, if set, hears what the run is doing or waiting for.
@@ -40,6 +42,9 @@ type Live struct {
 	// Addresses holds the mocks' URLs, by name.
 	Addresses map[string]string
 }
+
+// errDecided ends a run whose verdict nothing can change.
+var errDecided = errors.New("the handler crashed at its start")
 
 // Run builds the scenario's world, plays its steps and returns the history, for check.Judge to read.
 // The only error is cluster.ErrTooLarge. Any other failure is a HarnessError in the history, and if
@@ -64,6 +69,9 @@ func Run(ctx context.Context, spec Spec) ([]history.Event, error) {
 		err := stage.do(ctx)
 		if errors.Is(err, cluster.ErrTooLarge) {
 			return nil, err
+		}
+		if errors.Is(err, errDecided) {
+			break
 		}
 		if err != nil {
 			w.fail(ctx, stage.name, err)

@@ -33,7 +33,11 @@ func (w *world) playSteps(ctx context.Context) error {
 		mark.Kind = history.StepEnded
 		w.recorder.Record(mark)
 	}
-	w.recorder.Record(history.Event{Kind: history.StepsDone})
+	done := history.Event{Kind: history.StepsDone}
+	if w.Scenario.Churn != nil {
+		done.Value = strconv.Itoa(stopChurn())
+	}
+	w.recorder.Record(done)
 	return nil
 }
 

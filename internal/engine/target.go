@@ -12,6 +12,7 @@ import (
 	"github.com/drainlab/drainlab/harness/scenario"
 	"github.com/drainlab/drainlab/internal/cluster"
 	"github.com/drainlab/drainlab/internal/index"
+	"github.com/drainlab/drainlab/internal/plumbing/words"
 )
 
 func (w *world) index() *index.Run { return w.follower.Index(w.recorder.Events()) }
@@ -39,7 +40,7 @@ func (w *world) choose(ctx context.Context, step int, target scenario.Target) ([
 		return "", nil
 	})
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w%s", err, w.whyNoNode(target))
 	}
 	if target.Pick > 0 {
 		random := rand.New(rand.NewPCG(w.Seed, uint64(step)))
@@ -91,4 +92,17 @@ func (w *world) candidates(target scenario.Target) []string {
 		}
 	}
 	return found
+}
+
+// whyNoNode ends the message about a step that found no node, if it asked for one of a pool that has none.
+func (w *world) whyNoNode(target scenario.Target) string {
+	pool := target.Group
+	if named := target.Named(); len(named) > 0 {
+		pool, _, _ = scenario.SplitNodeName(named[0])
+	}
+	if !w.Scenario.Karpenter.HasPool(pool) {
+		return ""
+	}
+	return fmt.Sprintf(": pool %s has launched %s, since Karpenter launches one only for a pod that needs it, within the pool's limits",
+		pool, words.Count(len(w.index().Resolve(scenario.Nodes{Group: pool})), "node"))
 }

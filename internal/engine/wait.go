@@ -74,5 +74,8 @@ func (w *world) awaitEnd(ctx context.Context) error {
 		return fmt.Errorf("the control plane does not answer: %w", err)
 	}
 	w.recorder.RecordStall("watch", w.recorder.Now()-asked)
+	for _, pending := range w.follower.Pending() {
+		w.recorder.Record(pending)
+	}
 	return nil
 }

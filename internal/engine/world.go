@@ -115,7 +115,7 @@ func (s Spec) Needs() cluster.Needs {
 func (w *world) openCluster(ctx context.Context) error {
 	began := history.Event{Kind: history.Began, Attrs: map[string]string{
 		"mode": string(w.Mode), "cluster": w.Provider.Name(), "handlerVersion": w.HandlerVersion, "seed": strconv.FormatUint(w.Seed, 10),
-		"clock": map[bool]string{true: history.SkippingClock, false: history.RealClock}[timeskip.On()],
+		"world": w.World, "clock": map[bool]string{true: history.SkippingClock, false: history.RealClock}[timeskip.On()],
 	}}
 	defer w.recorder.Record(began)
 
@@ -187,6 +187,7 @@ func (w *world) startNodes(ctx context.Context) error {
 		Scenario: w.Scenario, Mode: w.Mode, HandlerNode: w.ownNode(), Seed: w.Seed,
 		Cloud: w.cloud, Cluster: w.cluster, Recorder: w.recorder, Scope: w.Scope, KubeAs: w.proxy.As,
 	})
+	w.follower.Motions = w.fleet.Motions
 	w.onClose(w.fleet.Close)
 	defer time.AfterFunc(setupTimeout, func() { w.fail(ctx, "starting the nodes", fmt.Errorf("gave up after %s", setupTimeout)) }).Stop()
 	if err := w.fleet.Start(ctx); err != nil {

@@ -76,6 +76,9 @@ func (s *Set) Add(rule Rule) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.rules = append(s.rules, &liveRule{Rule: rule, added: time.Now()})
+	if rule.For > 0 {
+		time.AfterFunc(rule.For, s.recorder.Begin(history.Motion{What: "the fault on " + rule.Call, Node: rule.Node, Reach: history.Alerts}))
+	}
 	for waiting := range s.waiters {
 		if rule.covers(waiting.call, "") {
 			waiting.cancel()

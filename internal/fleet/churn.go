@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/drainlab/drainlab/harness/history"
@@ -17,14 +18,15 @@ type churner struct {
 	*Fleet
 	scenario.Churn
 	// going ends when the churn is stopped.
-	going context.Context
-	acts  sync.WaitGroup
+	going   context.Context
+	acts    sync.WaitGroup
+	changes atomic.Int64
 }
 
-// StartChurn begins the scenario's background changes, if it has any. None begins after stop returns.
-func (f *Fleet) StartChurn() (stop func()) {
+// StartChurn begins the scenario's background changes, if it has any. None begins after stop returns how many there were.
+func (f *Fleet) StartChurn() (stop func() (changes int)) {
 	if f.config.Scenario.Churn == nil {
-		return func() {}
+		return func() int { return 0 }
 	}
 	going, cancel := context.WithCancel(f.ctx)
 	c := &churner{Fleet: f, Churn: *f.config.Scenario.Churn, going: going}
@@ -33,9 +35,10 @@ func (f *Fleet) StartChurn() (stop func()) {
 		since := f.config.Recorder.Now()
 		c.start(func() error { return c.rebalanceNewcomers(since) })
 	}
-	return func() {
+	return func() int {
 		cancel()
 		c.acts.Wait()
+		return int(c.changes.Load())
 	}
 }
 
@@ -76,6 +79,7 @@ func (c *churner) play(act churnAct) error {
 	if err := c.awaitVictim(act); err != nil || c.leaving(act.node) {
 		return err
 	}
+	c.changes.Add(1)
 	if act.kind == churnRemove {
 		return c.scaleIn(c.machine(act.node))
 	}
@@ -87,6 +91,7 @@ func (c *churner) growWhenRoom(g *group) error {
 	for c.going.Err() == nil {
 		_, news := c.config.Recorder.Watch()
 		if grown, err := c.grow(g, churnCeiling(g.NodeGroup)); grown {
+			c.changes.Add(1)
 			return err
 		}
 		select {
@@ -125,6 +130,7 @@ func (c *churner) rebalanceNewcomers(since time.Duration) error {
 				if err := clock.Sleep(c.going, c.RebalanceNewAfter); err != nil || c.leaving(e.Node) {
 					return err
 				}
+				c.changes.Add(1)
 				return c.config.Cloud.RecommendRebalance(e.Node)
 			})
 		}

@@ -129,7 +129,7 @@ func (f *Fleet) runFargate() error {
 				over := make(chan struct{})
 				release[pod.UID] = sync.OnceFunc(func() { close(over) })
 				node := f.addFargateNode(*profile, pod)
-				f.spawn("Fargate node for "+pod.Name, func() error { return f.hostOnFargate(*profile, node, pod, over) })
+				f.serve("Fargate node for "+pod.Name, func() error { return f.hostOnFargate(*profile, node, pod, over) })
 			}
 		}
 	}
@@ -183,6 +183,7 @@ func (f *Fleet) addFargateNode(profile scenario.NodeGroup, pod *corev1.Pod) clus
 // hostOnFargate boots the node, binds the pod to it as Fargate's scheduler does, and removes it when over closes.
 func (f *Fleet) hostOnFargate(profile scenario.NodeGroup, node cluster.Node, pod *corev1.Pod, over <-chan struct{}) error {
 	short := node.Labels[cluster.NodeLabel]
+	booted := f.booting(short)
 	if err := clock.Sleep(f.ctx, profile.JoinDelay); err != nil {
 		return err
 	}
@@ -194,6 +195,7 @@ func (f *Fleet) hostOnFargate(profile scenario.NodeGroup, node cluster.Node, pod
 	}
 	binding := &corev1.Binding{ObjectMeta: metav1.ObjectMeta{Name: pod.Name, UID: pod.UID}, Target: corev1.ObjectReference{Kind: "Node", Name: node.Name}}
 	err := f.asEKS.CoreV1().Pods(pod.Namespace).Bind(f.ctx, binding, metav1.CreateOptions{})
+	booted()
 	if err == nil {
 		err = f.wait(over)
 	}

@@ -48,8 +48,8 @@ type Fleet struct {
 	asCloud, asEKS kubernetes.Interface
 	groups         map[string]*group
 	karpenter      *karpenter.Karpenter
-	// booting holds a place for each machine that is starting.
-	booting chan struct{}
+	// starting holds a place for each machine that is starting.
+	starting chan struct{}
 
 	// mu guards what follows, and the changing fields of groups and machines.
 	mu       sync.Mutex
@@ -65,7 +65,7 @@ type Fleet struct {
 func New(config Config) *Fleet {
 	const concurrentBoots = 32
 	f := &Fleet{
-		config: config, groups: map[string]*group{}, booting: make(chan struct{}, concurrentBoots),
+		config: config, groups: map[string]*group{}, starting: make(chan struct{}, concurrentBoots),
 		machines: map[string]*machine{}, launches: map[string]int{}, dying: map[*session]bool{},
 	}
 	f.ctx, f.cancel = context.WithCancelCause(context.Background())
@@ -93,9 +93,9 @@ func (f *Fleet) Start(ctx context.Context) (err error) {
 		return err
 	}
 	f.tasks.Go(f.followCloud)
-	f.spawn("the cloud controller", f.controlNodes)
+	f.serve("the cloud controller", f.controlNodes)
 	if slices.ContainsFunc(f.config.Scenario.NodeGroups, scenario.NodeGroup.IsFargate) {
-		f.spawn("Fargate", f.runFargate)
+		f.serve("Fargate", f.runFargate)
 	}
 	if err := f.startKarpenter(); err != nil {
 		return err
@@ -125,8 +125,32 @@ func (f *Fleet) followCloud() {
 	}
 }
 
-// spawn runs a task in the background. Its failure ends the run.
-func (f *Fleet) spawn(what string, task func() error) { f.tasks.Go(func() { f.check(what, task()) }) }
+// serve runs a controller in the background, for as long as the run lasts. Its failure ends the run.
+func (f *Fleet) serve(what string, task func() error) { f.tasks.Go(func() { f.check(what, task()) }) }
+
+// spawn is serve for a task that ends by itself, and that the run may therefore wait for. node is the only one that it acts on, or "".
+func (f *Fleet) spawn(what, node string, task func() error) {
+	end := f.config.Recorder.Begin(history.Motion{What: what, Node: node, Reach: history.Alerts})
+	f.serve(what, func() error {
+		defer end()
+		return task()
+	})
+}
+
+// Motions lists all that is under way in the cloud, the fleet and Karpenter.
+func (f *Fleet) Motions() []history.Motion {
+	motions := f.config.Recorder.Motions()
+	if f.karpenter != nil {
+		motions = append(motions, f.karpenter.Motions()...)
+	}
+	for i, m := range motions {
+		// A successor that must pass a launch hook can be ended in its turn.
+		if name, _, _ := scenario.SplitNodeName(m.Node); m.Reach > history.Settles && f.groups[name] != nil && f.groups[name].LaunchHook != nil {
+			motions[i].Node, motions[i].Reach = "", history.Alerts
+		}
+	}
+	return motions
+}
 
 // check records a background failure, unless the fleet is being stopped, which fails whatever is under way.
 func (f *Fleet) check(what string, err error) {

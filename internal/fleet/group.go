@@ -115,7 +115,7 @@ func (f *Fleet) autoScale(g *group, m *machine, change cloud.Change) error {
 	case change.Kind == cloud.RebalanceRecommended && g.Rebalances():
 		successor, err := f.replace(g, m)
 		if successor != nil {
-			f.spawn("rebalancing "+m.name, func() error { return f.handOver(g, m, successor) })
+			f.spawn("the replacement of "+m.name, m.name, func() error { return f.handOver(g, m, successor) })
 		}
 		return err
 	}

@@ -107,7 +107,8 @@ func (f *Fleet) power(m *machine, change cloud.Change) {
 		before := slices.Collect(maps.Keys(f.dying))
 		s := m.next
 		m.current, m.next = s, f.newSession()
-		f.spawn("node "+m.name, func() error { return f.run(m, s, change.Instance.Initial, before) })
+		booted := f.booting(m.name)
+		f.serve("node "+m.name, func() error { return f.run(m, s, change.Instance.Initial, before, booted) })
 	case cloud.ShutDown:
 		close(m.current.shutDown)
 	case cloud.CutOff:
@@ -125,7 +126,7 @@ func (f *Fleet) power(m *machine, change cloud.Change) {
 }
 
 // run is one session: it boots the machine once those before it have halted, and halts it when told.
-func (f *Fleet) run(m *machine, s *session, initial bool, before []*session) error {
+func (f *Fleet) run(m *machine, s *session, initial bool, before []*session, booted func()) error {
 	for _, other := range before {
 		if err := f.wait(other.halted); err != nil {
 			return err
@@ -143,6 +144,7 @@ func (f *Fleet) run(m *machine, s *session, initial bool, before []*session) err
 			return err
 		}
 	}
+	booted()
 	close(s.up)
 
 	s.endsWithin(nil)
@@ -170,8 +172,8 @@ func (s *session) endsWithin(timer <-chan time.Time) bool {
 }
 
 func (f *Fleet) startNode(node cluster.Node) error {
-	f.booting <- struct{}{}
-	defer func() { <-f.booting }()
+	f.starting <- struct{}{}
+	defer func() { <-f.starting }()
 	if err := f.ctx.Err(); err != nil {
 		return err
 	}
@@ -185,4 +187,9 @@ func (f *Fleet) stopNode(name string, s *session) error {
 		}
 	}
 	return f.config.Cluster.StopNode(f.ctx, name, false)
+}
+
+// booting notes that a node is on its way, until booted is called.
+func (f *Fleet) booting(name string) (booted func()) {
+	return f.config.Recorder.Begin(history.Motion{What: "the boot of " + name, Node: name})
 }

@@ -34,9 +34,9 @@ func (g *group) addEKSFields(b *blueprint) {
 func (f *Fleet) manage(g *group, m *machine, change cloud.Change) {
 	switch change.Kind {
 	case cloud.Interrupted:
-		f.spawn("EKS draining "+m.name, func() error { return f.tryDrain(g, m) })
+		f.spawn("EKS's drain of "+m.name, m.name, func() error { return f.tryDrain(g, m) })
 	case cloud.HookBegan:
-		f.spawn("EKS answering the hook of "+m.name, func() error { return f.answerHook(g, m, change.Action) })
+		f.spawn("EKS's answer to the hook of "+m.name, m.name, func() error { return f.answerHook(g, m, change.Action) })
 	}
 }
 

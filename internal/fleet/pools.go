@@ -6,6 +6,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/harness/scenario"
@@ -47,10 +48,10 @@ func (f *Fleet) startKarpenter() (err error) {
 	if err != nil {
 		return err
 	}
-	f.spawn("Karpenter", func() error { return f.karpenter.Run(f.ctx) })
+	f.serve("Karpenter", func() error { return f.karpenter.Run(f.ctx) })
 	if wanted.Interruption != "off" {
 		queue := f.interruptionQueue(wanted.Interruption == "sharedQueue")
-		f.spawn("Karpenter's interruption handling", func() error { return f.karpenter.HandleInterruptions(f.ctx, queue) })
+		f.serve("Karpenter's interruption handling", func() error { return f.karpenter.HandleInterruptions(f.ctx, queue) })
 	}
 	return f.applyPools(f.ctx, poolsPath, wanted.Resources)
 }
@@ -79,4 +80,12 @@ func (f *Fleet) launchForPool(spec cloud.Spec, labels map[string]string, taints 
 		return "", err
 	}
 	return m.name, nil
+}
+
+// Refusal says why Karpenter will launch no node for the pod, or returns "".
+func (f *Fleet) Refusal(pod types.UID) string {
+	if f.karpenter == nil {
+		return ""
+	}
+	return f.karpenter.Refusal(pod)
 }

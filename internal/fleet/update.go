@@ -45,7 +45,7 @@ func (f *Fleet) startUpdate(update scenario.UpdateGroup) error {
 	status := history.Event{Kind: history.GroupUpdate, By: history.EKS, Name: g.Name, Value: "InProgress"}
 	f.config.Recorder.Record(status)
 
-	f.spawn("updating "+g.Name, func() error {
+	f.spawn("the update of "+g.Name, "", func() error {
 		status.Value = "Successful"
 		if err := f.roll(g, old, update.Force); errors.As(err, &updateFailure{}) {
 			status.Value, status.Text = "Failed", err.Error()

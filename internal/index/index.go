@@ -31,6 +31,7 @@ type Run struct {
 	ByKind    map[history.Kind][]*event
 	nodes     map[string]*Node
 	groups    map[string][]*Node
+	specs     map[string]scenario.Workload
 	aliases   map[string][]string
 	Pods      map[string]*Pod
 	Workloads map[string][]*Pod
@@ -59,6 +60,10 @@ func New(s *scenario.Scenario, events []event) *Run {
 		Workloads:   map[string][]*Pod{},
 		NoticesByID: map[string][]*Notice{},
 	}
+	r.specs = map[string]scenario.Workload{}
+	for _, w := range s.Workloads {
+		r.specs[w.Name] = w
+	}
 	r.Extend(events)
 	return r
 }
@@ -75,7 +80,7 @@ func (r *Run) add(e *event) {
 	r.Now = e.At
 	r.ByKind[e.Kind] = append(r.ByKind[e.Kind], e)
 	switch e.Kind {
-	case history.Poll, history.Call, history.Log, history.Metric:
+	case history.Poll, history.Call, history.Log, history.Metric, history.Pending:
 		return
 	case history.Began:
 		r.Mode = scenario.Mode(e.Attrs["mode"])
@@ -137,6 +142,8 @@ func (r *Run) addToPod(e *event) {
 		once(&p.Started)
 	case history.Evicted, history.PodDeleted:
 		once(&p.Removed)
+	case history.PodReady, history.PodNotReady:
+		p.Ready = e.Kind == history.PodReady
 	case history.Sigterm:
 		once(&p.Sigterm)
 	case history.Exited:
@@ -229,14 +236,7 @@ func (r *Run) Nodes() []*Node {
 }
 
 // Workload returns the scenario's workload of that name, or an empty one.
-func (r *Run) Workload(name string) scenario.Workload {
-	for _, w := range r.Scenario.Workloads {
-		if w.Name == name {
-			return w
-		}
-	}
-	return scenario.Workload{}
-}
+func (r *Run) Workload(name string) scenario.Workload { return r.specs[name] }
 
 // After adds to a moment that may be forever.
 func After(at, wait time.Duration) time.Duration { return min(at, Forever-wait) + wait }

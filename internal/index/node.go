@@ -24,6 +24,8 @@ type Pod struct {
 	Placed, Started, Removed, Sigterm, Gone *event
 	Exited, Killed                          *event
 	Refusals                                []*event
+	// Ready is how the pod stands now.
+	Ready bool
 }
 
 // InClusterAt reports that the node has a Node object at that moment.
@@ -94,4 +96,12 @@ func (p *Pod) Death() *event {
 		return off
 	}
 	return nil
+}
+
+// Lost is the moment at which the machine stopped under the pod, or began to shut down. AWS promises no time for that.
+func (p *Pod) Lost() *event {
+	if p.Removed != nil && p.Removed.Name == history.RouteShutdown && p.Removed.At < When(p.Death()) {
+		return p.Removed
+	}
+	return p.Death()
 }

@@ -39,6 +39,8 @@ type Install struct {
 	layers     []layer
 	variables  []Setting
 	manifestAt []Place
+	// inline finds a path below handler, for an install that is written in a scenario.
+	inline func(path ...string) Place
 }
 
 // Setting is a top-level Helm value, or the variable or flag that stands for one in a manifest.
@@ -65,6 +67,9 @@ func (i *Install) Setting(key string) (setting Setting, given bool) {
 
 // Locate finds the line that decides the Helm value at a path of keys.
 func (i *Install) Locate(path ...string) Place {
+	if i.inline != nil {
+		return i.inline(append([]string{"values"}, path...)...)
+	}
 	for ; len(path) > 0; path = path[:len(path)-1] {
 		for _, layer := range slices.Backward(i.layers) {
 			if at, found := layer.locate(path); found {
@@ -137,4 +142,14 @@ type Finding struct {
 	Place
 	Cause string `json:"cause"`
 	Fix   string `json:"fix"`
+}
+
+// Findings is a list with no repeats.
+type Findings []Finding
+
+// Add adds a finding, unless it is there already.
+func (fs *Findings) Add(severity Severity, rule string, at Place, cause, fix string) {
+	if found := (Finding{Severity: severity, Rule: rule, Place: at, Cause: cause, Fix: fix}); !slices.Contains(*fs, found) {
+		*fs = append(*fs, found)
+	}
 }

@@ -11,32 +11,33 @@ import (
 	"github.com/drainlab/drainlab/harness/scenario"
 )
 
-// Resolve reads the files in each scenario's handler.install, and puts values or manifests in their place,
-// so that the scenario stands alone and holds none of their secrets. Its error is scenario.Problems.
-func Resolve(scenarios ...*scenario.Scenario) (pins []Pin, err error) {
-	var problems scenario.Problems
-	for _, s := range scenarios {
-		if len(s.Handler.Install) > 0 {
-			pin, more := resolve(s)
-			pins, problems = append(pins, pin), append(problems, more...)
+// Resolve reads the files in a scenario's handler.install, and puts values or manifests in their place, so that the
+// scenario stands alone and holds none of their secrets. With no such files, the install is the scenario's own.
+func Resolve(s *scenario.Scenario) (*Install, scenario.Problems) {
+	if len(s.Handler.Install) == 0 {
+		s = Conceal(s)
+		place := func(path ...string) Place {
+			at := s.Problem(strings.Join(append([]string{"handler"}, path...), "."), "")
+			return Place{File: at.File, Line: at.Line}
 		}
+		return &Install{At: place(), Values: s.Handler.Values, Manifests: s.Handler.Manifests, inline: place}, nil
 	}
-	return pins, problems.Err()
+	return resolve(s)
 }
 
-func resolve(s *scenario.Scenario) (Pin, scenario.Problems) {
+func resolve(s *scenario.Scenario) (*Install, scenario.Problems) {
 	h := &s.Handler
 	input := Input{Overrides: h.Values}
 	for _, name := range h.Install {
 		path := filepath.Join(filepath.Dir(s.Source.File), name)
 		if info, err := os.Stat(path); err != nil || filepath.IsAbs(name) || !info.IsDir() && !info.Mode().IsRegular() {
-			return Pin{}, scenario.Problems{s.Problem("handler.install", "there is no file or folder %s, relative to the scenario", name)}
+			return nil, scenario.Problems{s.Problem("handler.install", "there is no file or folder %s, relative to the scenario", name)}
 		}
 		input.Paths = append(input.Paths, path)
 	}
 	found, problems := read(input)
 	if problems != nil {
-		return Pin{}, problems
+		return nil, problems
 	}
 	h.Install = nil
 	found.Apply(h)
@@ -50,9 +51,9 @@ func resolve(s *scenario.Scenario) (Pin, scenario.Problems) {
 	// What is saved must be fit to judge again.
 	if _, err := scenario.Reload(s.Source.File, s); err != nil {
 		problems, _ := errors.AsType[scenario.Problems](err)
-		return Pin{}, scenario.Problems{s.Problem("handler.install", "with this install, which runs in %s mode: %s", found.Mode(), problems[0].Message)}
+		return nil, scenario.Problems{s.Problem("handler.install", "with this install, which runs in %s mode: %s", found.Mode(), problems[0].Message)}
 	}
-	return found.Pin, nil
+	return found, nil
 }
 
 // Apply makes a scenario's handler this install. A namespace and ConfigMaps of the scenario's own stay.

@@ -23,9 +23,9 @@ func loadScenario(t *testing.T, handlerSection, rest string) *scenario.Scenario 
 func TestAResolvedScenarioStandsAlone(t *testing.T) {
 	for _, name := range []string{"good/helmrelease.yaml", "good/manifests.yaml"} {
 		s := loadScenario(t, "{install: ["+name+"]}", "")
-		pins, err := install.Resolve(s)
-		if err != nil || len(pins) != 1 || pins[0].String() == "" {
-			t.Fatalf("%s: %v, %v", name, pins, err)
+		found, problems := install.Resolve(s)
+		if problems != nil || found.Pin.String() == "" {
+			t.Fatalf("%s: %v, %v", name, found, problems)
 		}
 		saved := scenario.Marshal(s)
 		moved, err := scenario.Parse("elsewhere/scenario.yaml", saved)

@@ -23,7 +23,7 @@ const module = "github.com/drainlab/drainlab/"
 var layers = strings.Fields(`
 	internal/plumbing internal/timeskip harness/history harness/scenario internal/eventbridge internal/index internal/fault
 	internal/cluster internal/nth internal/check reports internal/htmlreport
-	mocks internal/fleet internal/engine scenarios internal/install harness/suite
+	mocks internal/fleet internal/engine scenarios internal/install internal/lint harness/suite
 	harness/e2e internal/audit internal/explore internal/cli cmd bench`)
 
 // forbidden holds the further rules: the folders, or other modules, that nothing in a folder may import.

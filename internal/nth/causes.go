@@ -5,6 +5,7 @@ import "github.com/drainlab/drainlab/harness/history"
 // The ways in which noticesHandled fails: first what is missing or late, then what is wrong.
 const (
 	NotCordoned      = "not cordoned"
+	NoHandler        = "no handler on the node"
 	NotTainted       = "not tainted"
 	NotExcluded      = "not excluded from load balancers"
 	NotEvicted       = "pod not evicted"

@@ -39,10 +39,11 @@ type Cloud struct {
 	actions    map[string]*action
 	queues     []*Queue
 	notices    int
-	timers     map[*time.Timer]bool
-	changes    []Change
-	changed    signal
-	closed     bool
+	// timers holds the function that ends each one's motion.
+	timers  map[*time.Timer]func()
+	changes []Change
+	changed signal
+	closed  bool
 }
 
 // New returns an empty cloud. The seed decides instance ids and addresses.
@@ -57,7 +58,7 @@ func New(recorder *history.Recorder, seed uint64) *Cloud {
 		launches:   map[string]int{},
 		groups:     map[string]Group{},
 		actions:    map[string]*action{},
-		timers:     map[*time.Timer]bool{},
+		timers:     map[*time.Timer]func(){},
 		changed:    make(signal),
 	}
 }
@@ -92,8 +93,8 @@ func (c *Cloud) find(name string) (*instance, error) {
 	return inst, nil
 }
 
-// after runs do under the lock once the delay has passed, unless the timer is cancelled first.
-func (c *Cloud) after(delay time.Duration, do func()) *time.Timer {
+// after runs do under the lock once the delay has passed, unless the timer is cancelled first. Until then it is a motion.
+func (c *Cloud) after(delay time.Duration, motion history.Motion, do func()) *time.Timer {
 	if c.closed {
 		return nil
 	}
@@ -101,18 +102,19 @@ func (c *Cloud) after(delay time.Duration, do func()) *time.Timer {
 	timer = time.AfterFunc(delay, func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		if c.timers[timer] {
-			delete(c.timers, timer)
+		if c.timers[timer] != nil {
 			do()
+			c.cancel(timer)
 		}
 	})
-	c.timers[timer] = true
+	c.timers[timer] = c.recorder.Begin(motion)
 	return timer
 }
 
 // cancel also stops a timer that has fired and is waiting for the lock.
 func (c *Cloud) cancel(timer *time.Timer) {
-	if c.timers[timer] {
+	if end := c.timers[timer]; end != nil {
+		end()
 		delete(c.timers, timer)
 		timer.Stop()
 	}
@@ -124,4 +126,8 @@ type signal chan struct{}
 func (s *signal) wake() {
 	close(*s)
 	*s = make(signal)
+}
+
+func (i *instance) motion(what string, reach history.Reach) history.Motion {
+	return history.Motion{What: "the " + what + " of " + i.Name, Node: i.Name, Reach: reach}
 }

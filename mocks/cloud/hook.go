@@ -95,7 +95,11 @@ func (c *Cloud) beginHook(inst *instance, kind string, hook Hook) notice {
 
 func (c *Cloud) restartTimeout(act *action) {
 	c.cancel(act.timeout)
-	act.timeout = c.after(min(act.hook.Timeout, time.Until(act.latest)), func() {
+	motion := act.inst.motion("terminate hook", history.Halts)
+	if act.Kind == history.Launch {
+		motion = act.inst.motion("launch hook", history.Alerts)
+	}
+	act.timeout = c.after(min(act.hook.Timeout, time.Until(act.latest)), motion, func() {
 		c.endHook(act, history.HookTimedOut, history.Cloud, act.hook.DefaultResult)
 	})
 }

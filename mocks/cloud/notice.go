@@ -87,7 +87,7 @@ func (c *Cloud) Interrupt(name string, action SpotAction, deadline time.Duration
 		notice := c.announce(event, inst)
 		if first {
 			inst.Spot = SpotNotice{Action: action, Time: due}
-			c.later(inst, deadline, func() { c.end(inst, action.state(), 0) })
+			c.later(inst, deadline, inst.motion("spot deadline", history.Halts), func() { c.end(inst, action.state(), 0) })
 		}
 		inst.unfetched = append(inst.unfetched, notice)
 		c.sendEC2(notice, inst, detail)

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -108,11 +109,12 @@ func (q *Queue) add(notice notice, body string) {
 	sent := notice.event(history.MessageSent, history.Cloud, q.spec.Name)
 	sent.Text = body
 	id := uuid.NewString()
+	motion := history.Motion{What: strings.TrimSuffix("the queued "+notice.kind+" message of "+notice.node, " of "), Node: notice.node, Reach: history.Alerts}
 	for range 1 + q.spec.Duplicates {
 		q.cloud.recorder.Record(sent)
 		now := time.Now()
 		msg := &message{Message: Message{ID: id, Body: body, Sent: now}, notice: notice, visible: now.Add(q.spec.Delay)}
-		msg.expiry = q.cloud.after(q.spec.Retention, func() { q.remove(msg, history.MessageExpired, history.Cloud) })
+		msg.expiry = q.cloud.after(q.spec.Retention, motion, func() { q.remove(msg, history.MessageExpired, history.Cloud) })
 		q.messages = append(q.messages, msg)
 	}
 	q.changed.wake()

@@ -88,7 +88,7 @@ func (c *Cloud) Halted(name string) {
 	c.cutOff(inst)
 	if inst.rebooting {
 		inst.rebooting = false
-		c.later(inst, inst.downtime, func() {
+		c.later(inst, inst.downtime, inst.motion("reboot", history.Alerts), func() {
 			c.completeReboots(inst)
 			c.boot(inst)
 		})
@@ -104,7 +104,7 @@ func (c *Cloud) end(inst *instance, state State, takes time.Duration) {
 		c.enter(inst, state, takes)
 	}
 	if takes > 0 {
-		c.later(inst, takes, func() { c.halt(inst) })
+		c.later(inst, takes, inst.motion("end", history.Halts), func() { c.halt(inst) })
 	} else {
 		c.halt(inst)
 	}
@@ -122,7 +122,7 @@ func (c *Cloud) halt(inst *instance) {
 		c.cutOff(inst)
 	case inst.power == powerOn:
 		inst.power = powerGoingDown
-		inst.limit = c.after(ShutdownLimit, func() { c.cutOff(inst) })
+		inst.limit = c.after(ShutdownLimit, inst.motion("shutdown", history.Halts), func() { c.cutOff(inst) })
 		c.notify(ShutDown, inst)
 	}
 }
@@ -145,8 +145,8 @@ func (c *Cloud) cutOff(inst *instance) {
 
 var finalStates = map[State]State{Stopping: Stopped, ShuttingDown: Terminated}
 
-func (c *Cloud) later(inst *instance, delay time.Duration, do func()) {
-	inst.pending = append(inst.pending, c.after(delay, do))
+func (c *Cloud) later(inst *instance, delay time.Duration, motion history.Motion, do func()) {
+	inst.pending = append(inst.pending, c.after(delay, motion, do))
 }
 
 // enter changes the state and announces it. left is how long the machine has to run.

@@ -17,4 +17,5 @@ expect:
 knownDefects:
   - id: refused-taint-stops-the-drain
     check: never
+    observed: messageDeleted happened 1 time
 timeout: 5s

@@ -22,4 +22,5 @@ expect:
 knownDefects:
   - id: failed-drain-keeps-a-doomed-node-closed
     check: never
+    observed: uncordoned happened
 timeout: 2s

@@ -17,4 +17,5 @@ expect:
 knownDefects:
   - id: events-name-a-launch
     check: never
+    observed: UnknownInterruption happened
 timeout: 30s

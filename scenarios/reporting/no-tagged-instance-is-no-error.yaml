@@ -16,4 +16,5 @@ expect:
 knownDefects:
   - id: no-tagged-instance-is-no-error
     check: never
+    observed: instance ids" happened
 timeout: 45s

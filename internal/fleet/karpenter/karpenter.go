@@ -14,6 +14,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
@@ -55,6 +56,9 @@ type Karpenter struct {
 	// avoided holds when each offering may be used again.
 	avoided map[Offering]time.Time
 	chosen  map[Choice]bool
+	// firstChosen holds when the core first chose to remove each node, and refusals why it has no node for each pod.
+	firstChosen map[string]time.Duration
+	refusals    map[types.UID]string
 }
 
 // New returns a Karpenter that is not yet running.
@@ -63,6 +67,7 @@ func New(config Config) (*Karpenter, error) {
 	k := &Karpenter{
 		config: config, objects: objects, pools: map[string]nodepool.Pool{}, classes: map[string]nodepool.Class{},
 		launched: map[string]Instance{}, avoided: map[Offering]time.Time{}, chosen: map[Choice]bool{},
+		firstChosen: map[string]time.Duration{}, refusals: map[types.UID]string{},
 	}
 	k.started, k.markStarted = context.WithCancel(context.Background())
 	return k, err

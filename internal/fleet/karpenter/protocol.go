@@ -1,6 +1,9 @@
 package karpenter
 
-import corev1 "k8s.io/api/core/v1"
+import (
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
 
 // Child is the name under which a drainlab executable runs the Karpenter core. Its one argument is a folder.
 const Child = "karpenter"
@@ -26,6 +29,8 @@ const (
 	Unavailable = "Cloud.Unavailable"
 	// Disrupting says that Karpenter has chosen to remove a node. Choice, Nothing.
 	Disrupting = "Cloud.Disrupting"
+	// Refusing says why Karpenter launches no node for a pod. Refusal, Nothing.
+	Refusing = "Cloud.Refusing"
 )
 
 // ClassHashAnnotation holds nodepool.Class.Hash: on a node class, and on each NodeClaim launched from it.
@@ -56,4 +61,10 @@ type Instance struct {
 // Choice is a node that Karpenter has chosen to remove, and why.
 type Choice struct {
 	ProviderID, Reason string
+}
+
+// Refusal is a pod that fits no pool. Why is empty once it does.
+type Refusal struct {
+	Pod types.UID
+	Why string
 }

@@ -1,10 +1,12 @@
 package karpenter
 
 import (
+	"cmp"
 	"path"
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/internal/fleet/nodepool"
@@ -82,7 +84,21 @@ func (k *Karpenter) recordChoice(choice Choice) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if instance, exists := k.config.Cloud.InstanceByID(path.Base(choice.ProviderID)); exists && !k.chosen[choice] {
-		k.chosen[choice] = true
+		k.chosen[choice], k.firstChosen[instance.Name] = true, cmp.Or(k.firstChosen[instance.Name], k.config.Recorder.Now())
 		k.config.Recorder.Record(history.Event{Kind: history.Disruption, By: history.Karpenter, Node: instance.Name, Name: choice.Reason})
 	}
+}
+
+func (s service) Refusing(refusal Refusal, _ *Nothing) error {
+	s.k.mu.Lock()
+	defer s.k.mu.Unlock()
+	s.k.refusals[refusal.Pod] = refusal.Why
+	return nil
+}
+
+// Refusal says why the core will launch no node for the pod, or returns "".
+func (k *Karpenter) Refusal(pod types.UID) string {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.refusals[pod]
 }

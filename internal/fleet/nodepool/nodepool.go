@@ -168,3 +168,18 @@ func (p Pool) ExpiresWithin(d time.Duration) bool {
 	life, err := time.ParseDuration(p.Spec.Template.Spec.ExpireAfter)
 	return err == nil && life <= d
 }
+
+// ConsolidatesAfter is how long a node must be left in peace before Karpenter looks for a cheaper way, if it ever does.
+func (p Pool) ConsolidatesAfter() (after time.Duration, does bool) {
+	if p.Spec.Disruption == nil {
+		return 0, true
+	}
+	after, err := time.ParseDuration(p.Spec.Disruption.ConsolidateAfter)
+	return after, err == nil
+}
+
+// TerminationGrace is the longest that Karpenter drains a node. It is zero if there is no limit.
+func (p Pool) TerminationGrace() time.Duration {
+	grace, _ := time.ParseDuration(p.Spec.Template.Spec.TerminationGracePeriod)
+	return grace
+}

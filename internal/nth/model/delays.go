@@ -48,7 +48,7 @@ func (c *noticeJudge) dueAfter(from, allowance time.Duration, more ...interval) 
 			from = s.to
 		}
 	}
-	if from > c.Horizon {
+	if from > max(c.horizon, c.Now) {
 		return index.Forever
 	}
 	return index.After(from, allowance)

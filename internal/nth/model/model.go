@@ -16,7 +16,9 @@ import (
 type Report struct {
 	// Met counts the required actions that came in time, and Excused those that something made impossible.
 	Met, Excused int
-	Failures     []index.Failure
+	// AllExcused holds the notices that required something, of which nothing could be judged.
+	AllExcused []*index.Notice
+	Failures   []index.Failure
 }
 
 type event = history.Event
@@ -36,6 +38,8 @@ type noticeJudge struct {
 	n *index.Notice
 	// from is when the handler could first act on it, and until when it could no longer.
 	from, until time.Duration
+	// horizon is how long to wait for the handler while something holds it up.
+	horizon time.Duration
 	// paused holds the times when the handler is not expected to make progress.
 	paused []interval
 	// mark is the taint or label that is being judged.
@@ -57,12 +61,15 @@ type requirement struct {
 func Judge(run *index.Run, handler nth.Handler) Report {
 	j := &judge{Run: run, handler: handler, delays: map[string][]interval{}}
 	for _, n := range j.Notices {
-		c := j.forNotice(n)
+		before, c := j.Report, j.forNotice(n)
 		finished := c.judgeNode()
 		if j.Mode == scenario.IMDS {
 			c.judgeWithdrawal()
 		} else if n.Queued() {
 			c.judgeMessage(finished)
+		}
+		if j.Excused > before.Excused && j.Met == before.Met && len(j.Failures) == len(before.Failures) && c.until > c.from+pickUp {
+			j.AllExcused = append(j.AllExcused, n)
 		}
 	}
 	for _, n := range j.Nodes() {
@@ -80,6 +87,7 @@ func (j *judge) forNotice(n *index.Notice) *noticeJudge {
 	} else if n.Name == history.SpotInterruption {
 		c.from += max(0, n.Span-j.handler.DrainTimeout)
 	}
+	c.horizon = max(j.Horizon, index.After(c.from, j.Scenario.Timeout))
 	c.until = min(index.When(index.First(n.Host.Events, n.At, history.PoweredOff, history.NodeDeleted)), c.messageGone())
 	switch {
 	case n.Host.EndedAt(n.At), n.Fatal() && (n.Value == "stopped" || n.Value == "terminated"):
@@ -97,9 +105,13 @@ func (c *noticeJudge) require(d requirement) bool {
 	case d.done <= d.due && d.done != index.Forever:
 		c.Met++
 		return true
-	case d.until == index.Forever && d.due == index.Forever && c.Now < c.Horizon && c.handlerIsDown():
+	case d.cause == nth.NotCordoned && c.hasNoHandler():
+		f := index.Failf(nth.NoHandler, "%s, because no handler ran there", d.missing).SeenIn(c.n.Event)
+		c.fail(f.Waiting(c.from, min(d.until, c.from+pickUp)))
+		return false
+	case d.until == index.Forever && d.due == index.Forever && c.Now < c.horizon && c.handlerIsDown():
 		// The run must not end, and pass, just because the handler has yet to come back.
-		c.fail(index.Failf(d.cause, "%s, and no handler is running", d.missing).SeenIn(c.n.Event).Waiting(c.from, c.Horizon))
+		c.fail(index.Failf(d.cause, "%s, and no handler is running", d.missing).SeenIn(c.n.Event).Waiting(c.from, c.horizon))
 		return false
 	case d.until <= d.due || d.due == index.Forever:
 		c.Excused++
@@ -116,4 +128,12 @@ func (c *noticeJudge) require(d requirement) bool {
 
 func (c *noticeJudge) handlerIsDown() bool {
 	return slices.ContainsFunc(c.processDelays(c.n.Host), func(s interval) bool { return s.to == index.Forever })
+}
+
+// hasNoHandler reports that the notice is for a node that has been up for a while, and has never had a pod of the DaemonSet.
+func (c *noticeJudge) hasNoHandler() bool {
+	host := c.n.Host
+	ready := index.When(index.First(host.Events, 0, history.NodeReady))
+	up := ready < c.Ready || index.After(ready, pickUp) < min(c.until, c.Now)
+	return c.Mode == scenario.IMDS && up && !host.EndedAt(c.n.At) && !slices.ContainsFunc(host.Pods, (*index.Pod).IsHandler)
 }

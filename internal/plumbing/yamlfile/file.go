@@ -39,6 +39,8 @@ type File struct {
 	Docs []*Node
 
 	lines func() [][]rune
+	// private says that no problem may quote the file.
+	private func() bool
 }
 
 // Read parses the file at path, which may hold at most maxBytes.
@@ -80,9 +82,13 @@ func Parse(name string, text []byte, maxBytes int) (*File, error) {
 		}
 		return lines
 	})
+	f.private = sync.OnceValue(func() bool { return MayHoldSecrets(string(f.Text)) })
 	problems := f.checkCharacters()
 	if problems == nil {
 		problems = f.parseDocuments()
+	}
+	for i := 0; i < len(problems) && f.private(); i++ {
+		problems[i] = problems[i].Unquoted()
 	}
 	if problems != nil {
 		return nil, problems.Err()

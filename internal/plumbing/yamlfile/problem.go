@@ -3,6 +3,7 @@ package yamlfile
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -79,7 +80,11 @@ func AtStart(name, format string, args ...any) Problem {
 // Problem describes something wrong at a place in the file.
 func (f *File) Problem(line, column int, format string, args ...any) Problem {
 	line, column = max(line, 1), max(column, 1)
-	return Problem{File: f.Name, Line: line, Column: column, Message: fmt.Sprintf(format, args...), Excerpt: f.excerpt(line, column)}
+	problem := Problem{File: f.Name, Line: line, Column: column, Message: fmt.Sprintf(format, args...)}
+	if !f.private() {
+		problem.Excerpt = f.excerpt(line, column)
+	}
+	return problem
 }
 
 func (f *File) excerpt(line, column int) string {
@@ -106,3 +111,8 @@ func printable(text string) string {
 		return r
 	}, text)
 }
+
+var secretHolders = regexp.MustCompile(`(?i)(webhook[ _-]?(url|headers|proxy|template)|extraEnv|userData|manifests|configMaps|annotations|token|secret|password)["']?\s*[:=]|://\S*(hook|@|=)`)
+
+// MayHoldSecrets reports that the text has a key, or an address, of a kind that people keep secrets in.
+func MayHoldSecrets(text string) bool { return secretHolders.MatchString(text) }

@@ -33,7 +33,6 @@ import (
 	"sigs.k8s.io/karpenter/pkg/controllers"
 	"sigs.k8s.io/karpenter/pkg/controllers/nodeoverlay"
 	"sigs.k8s.io/karpenter/pkg/controllers/state"
-	"sigs.k8s.io/karpenter/pkg/events"
 	"sigs.k8s.io/karpenter/pkg/operator/options"
 
 	host "github.com/drainlab/drainlab/internal/fleet/karpenter"
@@ -68,7 +67,7 @@ func Run(args []string) error {
 	kube := reportingClient{mgr.GetClient(), cloud}
 	provider := newProvider(kube, cloud)
 	cluster := state.NewCluster(clock.RealClock{}, kube, provider)
-	for _, controller := range controllers.NewControllers(ctx, mgr, clock.RealClock{}, kube, noEvents{}, provider, provider, cluster, nodeoverlay.NewInstanceTypeStore()) {
+	for _, controller := range controllers.NewControllers(ctx, mgr, clock.RealClock{}, kube, refusals{cloud}, provider, provider, cluster, nodeoverlay.NewInstanceTypeStore()) {
 		if err := controller.Register(ctx, mgr); err != nil {
 			return err
 		}
@@ -78,11 +77,6 @@ func Run(args []string) error {
 	}
 	return mgr.Start(ctx)
 }
-
-// noEvents drops the core's Kubernetes events, which nothing reads.
-type noEvents struct{}
-
-func (noEvents) Publish(...events.Event) {}
 
 // withOptions gives Karpenter's default options, less its metrics.
 func withOptions(logger logr.Logger) (context.Context, error) {

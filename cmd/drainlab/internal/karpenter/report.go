@@ -2,7 +2,9 @@ package karpenter
 
 import (
 	"context"
+	corev1 "k8s.io/api/core/v1"
 	"net/rpc"
+	"sigs.k8s.io/karpenter/pkg/events"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	v1 "sigs.k8s.io/karpenter/pkg/apis/v1"
@@ -52,4 +54,19 @@ func (s reportingStatus) Patch(ctx context.Context, object client.Object, patch 
 
 func report(cloud *rpc.Client, claim *v1.NodeClaim, reason string) error {
 	return cloud.Call(host.Disrupting, host.Choice{ProviderID: claim.Status.ProviderID, Reason: reason}, nil)
+}
+
+// refusals passes on the core's reasons for launching no node, and drops its other Kubernetes events, which nothing reads.
+type refusals struct{ cloud *rpc.Client }
+
+func (r refusals) Publish(published ...events.Event) {
+	for _, event := range published {
+		if pod, ok := event.InvolvedObject.(*corev1.Pod); ok && (event.Reason == events.FailedScheduling || event.Reason == events.Nominated) {
+			refusal := host.Refusal{Pod: pod.UID}
+			if event.Reason == events.FailedScheduling {
+				refusal.Why = event.Message
+			}
+			_ = r.cloud.Call(host.Refusing, refusal, nil) // It fails only when the run is over.
+		}
+	}
 }

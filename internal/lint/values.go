@@ -1,4 +1,4 @@
-package audit
+package lint
 
 import (
 	"fmt"
@@ -14,14 +14,15 @@ import (
 	"github.com/drainlab/drainlab/internal/install"
 	"github.com/drainlab/drainlab/internal/nth"
 	"github.com/drainlab/drainlab/internal/nth/render"
+	"github.com/drainlab/drainlab/internal/plumbing/words"
 )
 
 // linter asks the chart itself what each value does, so that it holds for any version and any fork.
 type linter struct {
-	*subject
-	found    *findings
-	landings []Landing
-	defaults scenario.Object
+	*Rendered
+	found            *install.Findings
+	onDemand         []string
+	values, defaults scenario.Object
 	// reads holds each key that a template names, and under it the keys that they name within it. Those
 	// include "" if a template takes the whole value.
 	reads map[string][]string
@@ -29,9 +30,14 @@ type linter struct {
 
 var valueReference = regexp.MustCompile(`\.Values\.(\w+)(?:\.(\w+))?`)
 
-func newLinter(s *subject, found *findings, landings []Landing) *linter {
-	l := &linter{subject: s, found: found, landings: landings, defaults: s.build.Chart().Values, reads: map[string][]string{}}
-	for _, template := range s.build.Chart().Templates {
+func newLinter(s *Rendered, found *install.Findings, onDemand []string) *linter {
+	l := &linter{Rendered: s, found: found, onDemand: onDemand, defaults: s.Build.Chart().Values, reads: map[string][]string{}}
+	// A scenario's mode is not among its values.
+	l.values = maps.Clone(s.Values)
+	if s.Install.Mode() != s.Mode {
+		l.values[nth.ModeValue] = s.Mode == scenario.QueueMode
+	}
+	for _, template := range s.Build.Chart().Templates {
 		for _, match := range valueReference.FindAllStringSubmatch(string(template.Data), -1) {
 			l.reads[match[1]] = append(l.reads[match[1]], match[2])
 		}
@@ -49,9 +55,10 @@ func (l *linter) value(key string, value any) {
 		if value != nil && !l.findDead(l.found, setting) {
 			l.unknown(setting.At, key, slices.Sorted(maps.Keys(l.reads)))
 		}
-	case isEmpty(value) && isEmpty(l.defaults[key]), reflect.DeepEqual(value, l.defaults[key]):
+	case IsEmpty(value) && IsEmpty(l.defaults[key]), reflect.DeepEqual(value, l.defaults[key]):
 	case l.falseText(key, value, l.defaults[key], false):
-	case l.sameWith(l.Values, key, l.defaults[key]):
+	case l.actsOn(setting):
+	case l.sameWith(l.values, key, l.defaults[key]):
 		l.idle(setting)
 	default:
 		l.findDead(l.found, setting)
@@ -80,15 +87,15 @@ func (l *linter) within(key string, inner scenario.Object) {
 }
 
 func (l *linter) unknown(at install.Place, key string, choices []string) {
-	l.found.add(install.Warning, "unknown-key", at, fmt.Sprintf("Chart %s has no value %s.", l.build.ChartVersion, key), "Remove it"+orRespell(key, choices))
+	l.found.Add(install.Warning, "unknown-key", at, fmt.Sprintf("Chart %s has no value %s.", l.Build.ChartVersion, key), "Remove it"+orRespell(key, choices))
 }
 
 // sameWith reports that the chart renders the same if the key has another value.
 func (l *linter) sameWith(values scenario.Object, key string, other any) bool {
 	changed := maps.Clone(values)
 	changed[key] = other
-	before, errBefore := render.Template(l.build, values)
-	after, errAfter := render.Template(l.build, changed)
+	before, errBefore := render.Template(l.Build, values)
+	after, errAfter := render.Template(l.Build, changed)
 	return errBefore == nil && errAfter == nil && maps.Equal(before, after)
 }
 
@@ -98,30 +105,30 @@ func (l *linter) falseText(name string, value, usual, corrected any) bool {
 	text, _ := value.(string)
 	path := strings.SplitN(name, ".", 2)
 	_, boolean := usual.(bool)
-	if !boolean || !slices.Contains([]string{"false", "no", "0"}, strings.ToLower(text)) || l.sameWith(l.Values, path[0], corrected) {
+	if !boolean || !slices.Contains([]string{"false", "no", "0"}, strings.ToLower(text)) || l.sameWith(l.values, path[0], corrected) {
 		return false
 	}
 	if actual, known := l.effective(name); known && actual != "true" && name != "enableProbesServer" && name != "enablePrometheusServer" {
 		return false // The handler parses the text itself.
 	}
-	l.found.add(install.Error, "string-false", l.Locate(path...), fmt.Sprintf("%s is the text %q, which the chart takes as true.", name, text),
+	l.found.Add(install.Error, "string-false", l.Locate(path...), fmt.Sprintf("%s is the text %q, which the chart takes as true.", name, text),
 		fmt.Sprintf("Write %s: false, with no quotes, and do not force it to be a string.", name))
 	return true
 }
 
 // idle reports a value that the chart reads, but not with these other values.
 func (l *linter) idle(setting install.Setting) {
-	otherMode := maps.Clone(l.Values)
-	otherMode[nth.ModeValue] = l.mode != scenario.QueueMode
+	otherMode := maps.Clone(l.values)
+	otherMode[nth.ModeValue] = l.Mode != scenario.QueueMode
 	inBothModes := slices.Contains([]string{"nodeSelector", "affinity", "tolerations"}, setting.Name)
 	switch {
 	case setting.Name == nth.ModeValue || strings.HasPrefix(setting.Name, "windows"):
 	case !inBothModes && !l.sameWith(otherMode, setting.Name, l.defaults[setting.Name]):
-		other := map[scenario.Mode]string{scenario.IMDS: "queue", scenario.QueueMode: "IMDS"}[l.mode]
-		l.found.add(install.Warning, "other-mode", setting.At, fmt.Sprintf("%s does nothing here: it is for %s mode.", setting.Name, other),
-			fmt.Sprintf("Remove it, or set %s to %t if you meant %s mode.", nth.ModeValue, l.mode != scenario.QueueMode, other))
+		other := map[scenario.Mode]string{scenario.IMDS: "queue", scenario.QueueMode: "IMDS"}[l.Mode]
+		l.found.Add(install.Warning, "other-mode", setting.At, fmt.Sprintf("%s does nothing here: it is for %s mode.", setting.Name, other),
+			fmt.Sprintf("Remove it, or set %s to %t if you meant %s mode.", nth.ModeValue, l.Mode != scenario.QueueMode, other))
 	case placesPods.MatchString(setting.Name):
-		l.found.add(install.Warning, "overridden", setting.At, fmt.Sprintf("%s does nothing, because the chart takes a value of that kind in place of it.", setting.Name),
+		l.found.Add(install.Warning, "overridden", setting.At, fmt.Sprintf("%s does nothing, because the chart takes a value of that kind in place of it.", setting.Name),
 			"Give only one: the linux one wins, then the plain one, then the daemonset one.")
 	}
 }
@@ -145,14 +152,14 @@ func (l *linter) flat(setting install.Setting) {
 	written, _ := yaml.Marshal(nested)
 
 	cause := fmt.Sprintf("%s is one key with a dot in its name, and the chart ignores it.", setting.Name)
-	var reached []string
-	for _, landing := range l.landings {
-		if landing.CapacityType == "on-demand" && landing.Group != "" {
-			reached = append(reached, fmt.Sprintf("%s (group %s)", landing.Node, landing.Group))
-		}
+	if placesPods.MatchString(path[0]) && l.onDemand != nil {
+		cause += " The handler reached on-demand nodes: " + words.List(l.onDemand) + "."
 	}
-	if placesPods.MatchString(path[0]) && reached != nil {
-		cause += " The handler reached on-demand nodes: " + list(reached) + "."
-	}
-	l.found.add(install.Error, "flat-key", setting.At, cause, "Nest it:\n"+strings.TrimSpace(string(written)))
+	l.found.Add(install.Error, "flat-key", setting.At, cause, "Nest it:\n"+strings.TrimSpace(string(written)))
+}
+
+// actsOn reports that the value is plainly the one that the handler has, which spares rendering the chart to find out.
+func (l *linter) actsOn(setting install.Setting) bool {
+	actual, known := l.effective(setting.Name)
+	return known && actual == scalarText(setting.Value) && actual != nth.Resolve(l.Build.Version, nil, false)[l.variableOf(setting.Name)]
 }
