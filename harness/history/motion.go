@@ -24,8 +24,10 @@ type Reach int
 
 // The reaches.
 const (
-	// Settles: nodes and pods come up, or are cleared away.
+	// Settles: pods start or stop, and dead nodes are cleared away.
 	Settles Reach = iota
+	// Boots: a node comes up, and in IMDS mode a handler with it.
+	Boots
 	// Halts: a machine stops, and the cloud tells its queues.
 	Halts
 	// Drains: EKS or Karpenter acts on a node.
@@ -35,7 +37,7 @@ const (
 )
 
 // Reaches holds the name of each reach, which is the Name of a Pending event.
-var Reaches = []string{Settles: "settles", Halts: "halts", Drains: "drains", Alerts: "alerts"}
+var Reaches = []string{Settles: "settles", Boots: "boots", Halts: "halts", Drains: "drains", Alerts: "alerts"}
 
 // Endless is the Value of a Pending event that the run gave up on.
 const Endless = "endless"

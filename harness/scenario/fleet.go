@@ -114,3 +114,8 @@ type Churn struct {
 	Deadline          time.Duration `yaml:"deadline" default:"120s" min:"1s" max:"120s" doc:"From each such notice to its instance's end."`
 	RebalanceNewAfter time.Duration `yaml:"rebalanceNewAfter" min:"1ms" doc:"Each spot node that joins gets a rebalance recommendation this long afterwards, as in a pool at risk."`
 }
+
+// Paced reports that some of the churn comes with time alone, and not in answer to a new node.
+func (c *Churn) Paced() bool {
+	return c != nil && c.LaunchEvery+c.RemoveEvery+c.InterruptEvery > 0
+}

@@ -2,7 +2,6 @@ package check
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/harness/scenario"
@@ -36,6 +35,8 @@ var (
 	departures = []history.Kind{
 		history.PodNotReady, history.Evicted, history.EvictionRefused, history.PodDeleted, history.Sigterm, history.Exited, history.Killed, history.PodGone,
 	}
+	// ofProcess come from any handler that starts, with no notice behind them.
+	ofProcess = []history.Kind{history.Poll, history.Call, history.Fault, history.Log, history.Metric, history.HandlerStarted}
 	// afterTheEnd happen in the cloud, or to a process that still runs, and so never in the clearing away of a node.
 	afterTheEnd = []history.Kind{
 		history.InstanceLaunched, history.InstanceState, history.PoweredOff, history.Notice, history.NoticeWithdrawn,
@@ -47,18 +48,23 @@ var (
 // toPattern is the exposure of a check that counts these events.
 func (r *run) toPattern(p scenario.Pattern) exposure {
 	x := exposure{nodes: p.Nodes, workload: p.Workload, ofPods: slices.Contains(departures, p.Event)}
-	// A handler that starts on a new node polls, logs and reads, with no notice behind it.
-	routine := p.Event == history.Poll || p.Event == history.Call && r.Mode == scenario.IMDS &&
-		(p.Name == "" || strings.HasPrefix(p.Name, "imds:") || strings.HasSuffix(p.Name, "getNode") || strings.HasSuffix(p.Name, "listNodes"))
 	switch {
 	case slices.Contains(arrivals, p.Event):
 		return exposure{}
-	case p.Event.Info().Act && r.actor(p.By) == history.Handler && !routine, p.By == history.Handler && x.ofPods, p.Event == history.NoticeFetched:
+	case slices.Contains(ofProcess, p.Event) && (r.Mode == scenario.IMDS || !r.handlerIsDead()):
+		x.least = history.Boots
+	case slices.Contains(ofProcess, p.Event):
+	case p.Event.Info().Act && r.actor(p.By) == history.Handler, p.By == history.Handler && x.ofPods, p.Event == history.NoticeFetched:
 		x.least = r.toHandler(p.Nodes).least
 	case slices.Contains(afterTheEnd, p.Event):
 		x.least = history.Halts
 	}
 	return x
+}
+
+// handlerIsDead reports that a pod of the handler is waiting to be cleared away, and so to be replaced.
+func (r *run) handlerIsDead() bool {
+	return slices.ContainsFunc(r.Workloads[history.HandlerWorkload], func(p *index.Pod) bool { return p.Death() != nil && p.Gone == nil })
 }
 
 // moves reports that a later event would take the anchor's place.
@@ -78,9 +84,10 @@ func (r *run) toAnchors(anchors ...*scenario.Pattern) (exposed []exposure) {
 func (r *run) threatens(m history.Motion, x exposure) bool {
 	if m.Workload != "" {
 		watchesIt := x.workload == "" || x.workload == m.Workload
-		return x.least == history.Settles && watchesIt && (x.nodes.Empty() || slices.Contains(r.Resolve(x.nodes), r.Node(m.Node)))
+		least := x.least == history.Settles || x.least == history.Boots && m.Workload == history.HandlerWorkload
+		return least && watchesIt && (x.nodes.Empty() || slices.Contains(r.Resolve(x.nodes), r.Node(m.Node)))
 	}
-	if m.Node != "" && m.Reach > history.Settles && r.displaces(r.Node(m.Node)) {
+	if m.Node != "" && m.Reach >= history.Halts && r.displaces(r.Node(m.Node)) {
 		m.Node, m.Reach = "", max(m.Reach, history.Drains)
 	}
 	if m.Reach < x.least || m.Node == "" {

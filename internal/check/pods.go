@@ -117,7 +117,10 @@ func (r *run) notEvicted(c scenario.NotEvicted) outcome {
 	o.observed = fmt.Sprintf("%s of %s stayed", words.Count(len(pods), "pod"), c.Workload)
 	if died != nil {
 		o.observed = fmt.Sprintf("no pod of %s was evicted, but %d went down with %s", c.Workload, len(died), list(slices.Compact(died)))
-		if pods[0].Drainable() {
+		minded := func(c scenario.Check) bool {
+			return c.NoPodLost != nil || c.Happens != nil && c.Happens.Event == history.PoweredOff
+		}
+		if !slices.ContainsFunc(r.Scenario.Expect, minded) && pods[0].Drainable() {
 			o.warnings = []string{o.observed + "; noPodLost checks for that"}
 		}
 	}

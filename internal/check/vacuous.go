@@ -99,9 +99,9 @@ func (r *run) doubts(p scenario.Pattern) []string {
 		return []string{"never " + describePattern(p) + " may prove nothing: " + fmt.Sprintf(format, args...)}
 	}
 	off := r.handler.SwitchedOff(p.Event)
-	// That the handler leaves a feature alone when told to is worth asking, if the question is no narrower than that.
+	// That the handler leaves a feature alone when told to is worth asking, if the scenario says so or the question is no narrower than that.
 	narrow := p.Name != "" || p.Value != "" || p.Contains != "" || p.Attrs != nil
-	if off != "" && r.actor(p.By) == history.Handler && (narrow || p.Event == history.Webhook || p.Event == history.Metric) {
+	if _, meant := r.Scenario.Handler.Values[off]; off != "" && !meant && r.actor(p.By) == history.Handler && (narrow || p.Event == history.Webhook || p.Event == history.Metric) {
 		return doubt("%s is off", off)
 	}
 	if lacks := r.lacks(p); lacks != "" {
@@ -172,6 +172,8 @@ func (r *run) warnings(results []Result) (warnings []Warning) {
 	if len(r.ByKind[history.Ended]) == 0 {
 		return warnings
 	}
+	// A scenario may set a fault as a trap.
+	forbidsFaults := slices.ContainsFunc(r.Scenario.Expect, func(c scenario.Check) bool { return c.Never != nil && c.Never.Event == history.Fault })
 	for i, began := range r.ByKind[history.StepBegan] {
 		if i >= len(r.Scenario.Steps) {
 			break
@@ -181,11 +183,11 @@ func (r *run) warnings(results []Result) (warnings []Warning) {
 			onItsNode := step.Fault.Node == "" || slices.Contains(r.Resolve(scenario.Nodes{Node: step.Fault.Node}), r.Node(e.Node))
 			return e.At >= began.At && strings.HasPrefix(e.Name, step.Fault.Call) && e.Value == step.Fault.Effect && onItsNode
 		}
-		if step.Fault != nil && !slices.ContainsFunc(r.ByKind[history.Fault], hit) {
+		if step.Fault != nil && !slices.ContainsFunc(r.ByKind[history.Fault], hit) && !forbidsFaults {
 			warnings = append(warnings, Warning{step.Line, "the fault on " + step.Fault.Call + " hit no call, so it tested nothing"})
 		}
 	}
-	if done := r.ByKind[history.StepsDone]; len(done) > 0 && done[0].Value == "0" {
+	if done := r.ByKind[history.StepsDone]; len(done) > 0 && done[0].Value == "0" && r.Scenario.Churn.Paced() {
 		warnings = append(warnings, Warning{r.Scenario.Problem("churn", "").Line, "churn changed nothing before the steps were over; give it time with a wait"})
 	}
 	return warnings

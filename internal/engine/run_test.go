@@ -59,7 +59,7 @@ func TestTheExamplePassesInBothModes(t *testing.T) {
 func TestEachCheckFailsForTheRightReason(t *testing.T) {
 	// For each scenario, the checks that must fail and what they must say. No other may fail.
 	want := map[string]map[string]string{
-		"cordon-only":              {"drained": "cordonOnly is on", "evictedGracefully": "when its instance went down"},
+		"cordon-only":              {"drained": "cordonOnly is on", "evictedGracefully": "when its instance went down", "noPodLost": "when spot-0 went down"},
 		"grace-cut-short":          {"evictedGracefully": "5s of its 30s grace period"},
 		"budget-allows-nothing":    {"drained": "disruption budget", "evictedGracefully": "disruption budget", "available": "fell to 0"},
 		"ignores-sigterm":          {"evictedGracefully": "SIGKILL"},

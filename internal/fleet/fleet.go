@@ -145,7 +145,7 @@ func (f *Fleet) Motions() []history.Motion {
 	}
 	for i, m := range motions {
 		// A successor that must pass a launch hook can be ended in its turn.
-		if name, _, _ := scenario.SplitNodeName(m.Node); m.Reach > history.Settles && f.groups[name] != nil && f.groups[name].LaunchHook != nil {
+		if name, _, _ := scenario.SplitNodeName(m.Node); m.Reach >= history.Halts && f.groups[name] != nil && f.groups[name].LaunchHook != nil {
 			motions[i].Node, motions[i].Reach = "", history.Alerts
 		}
 	}

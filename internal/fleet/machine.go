@@ -191,5 +191,5 @@ func (f *Fleet) stopNode(name string, s *session) error {
 
 // booting notes that a node is on its way, until booted is called.
 func (f *Fleet) booting(name string) (booted func()) {
-	return f.config.Recorder.Begin(history.Motion{What: "the boot of " + name, Node: name})
+	return f.config.Recorder.Begin(history.Motion{What: "the boot of " + name, Node: name, Reach: history.Boots})
 }

@@ -5,8 +5,9 @@ labels: [core, budgets, hooks]
 handler:
   mode: queue
   values: {nodeTerminationGracePeriod: 3, enableOutOfServiceTaint: true, emitKubernetesEvents: true, deleteSqsMsgIfNodeNotFound: true}
+queue: {omit: [stateChange], retention: 9s}
 nodeGroups:
-  - {name: pool, count: 2, terminateHook: {}}
+  - {name: pool, count: 2, terminateHook: {timeout: 9s}}
 workloads:
   - {name: pinned, startOn: [pool-0], pdb: {minAvailable: 1}}
   - {name: web, startOn: [pool-0]}
@@ -15,8 +16,9 @@ steps:
   - await: {happens: {event: kubernetesEvent, name: CordonAndDrainError, within: 15s}}
 expect:
   - notEvicted: {workload: pinned}
+  - happens: {event: poweredOff, node: pool-0}
   - evictedGracefully: {workload: web}
   - never: {event: hookCompleted}
   - never: {event: messageDeleted}
   - never: {event: tainted}
-timeout: 2s
+timeout: 10s

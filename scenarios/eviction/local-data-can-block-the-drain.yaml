@@ -5,14 +5,16 @@ labels: [core, eviction]
 handler:
   mode: queue
   values: {deleteLocalData: false}
+queue: {omit: [stateChange], retention: 8s}
 nodeGroups:
   - {name: spot, count: 2}
 workloads:
   - {name: cache, startOn: [spot-0], emptyDir: true}
 steps:
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, deadline: 8s}
 expect:
   - cordoned: {node: spot-0, within: 5s}
   - notEvicted: {workload: cache}
+  - happens: {event: poweredOff, node: spot-0}
   - never: {event: messageDeleted}
-timeout: 3s
+timeout: 10s

@@ -6,13 +6,14 @@ handler:
   mode: queue
   startOn: [spot-0, steady-0]
   values: {replicas: 2}
+queue: {omit: [stateChange]}
 nodeGroups:
   - {name: spot, count: 2}
   - {name: steady, capacityType: on-demand}
 workloads:
   - {name: web, replicas: 2, startOn: [spot], shutdown: 1s}
 steps:
-  - spotInterruption: {group: spot, as: reclaimed}
+  - spotInterruption: {group: spot, as: reclaimed, deadline: 25s}
 expect:
   - drained: {node: reclaimed, within: 20s}
   - evictedGracefully: {workload: web}

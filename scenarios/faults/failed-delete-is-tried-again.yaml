@@ -5,11 +5,12 @@ labels: [extended, faults, messages]
 handler:
   mode: queue
   values: {sqsMsgVisibilityTimeoutSec: 3}
+queue: {omit: [stateChange], retention: 15s}
 nodeGroups:
   - {name: spot}
 steps:
   - fault: {call: "sqs:DeleteMessage", effect: serverError, times: 4}
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, deadline: 15s}
   - await: {happens: {event: fault, times: 4}}
 expect:
   - happens: {event: messageDeleted, node: spot-0}

@@ -5,10 +5,10 @@ labels: [core, faults]
 handler:
   mode: imds
 nodeGroups:
-  - {name: spot}
+  - {name: spot, type: standalone}
 steps:
   - fault: {call: "imds:spot", effect: serverError, times: 3}
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, deadline: 13s}
 expect:
   - happens: {event: fault, times: 3}
   - cordoned: {node: spot-0, within: 12s}

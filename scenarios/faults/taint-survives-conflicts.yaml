@@ -9,7 +9,7 @@ nodeGroups:
   - {name: spot}
 steps:
   - fault: {call: "kubernetes:updateNode", effect: conflict, times: 2}
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, deadline: 8s}
 expect:
   - order: [{event: fault, last: true}, {event: tainted, node: spot-0}, {event: cordoned, node: spot-0}]
 timeout: 20s

@@ -6,8 +6,9 @@ report: https://github.com/aws/aws-node-termination-handler/issues/1172
 handler:
   mode: queue
   values: {heartbeatInterval: 30, heartbeatUntil: 120, nodeTerminationGracePeriod: 3, sqsMsgVisibilityTimeoutSec: 10}
+queue: {omit: [stateChange], retention: 38s}
 nodeGroups:
-  - {name: pool, terminateHook: {}}
+  - {name: pool, terminateHook: {timeout: 38s}}
 workloads:
   - {name: pinned, startOn: [pool-0], pdb: {minAvailable: 1}}
 steps:

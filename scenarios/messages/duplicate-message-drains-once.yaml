@@ -5,13 +5,13 @@ labels: [core, messages, concurrency]
 handler:
   mode: queue
   values: {webhookURL: "https://hooks.example.com/drain"}
-queue: {duplicates: 2}
+queue: {duplicates: 2, omit: [stateChange], retention: 10s}
 nodeGroups:
   - {name: spot, count: 2}
 workloads:
   - {name: web, startOn: [spot-0], shutdown: 2s}
 steps:
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, deadline: 10s}
 expect:
   - drained: {node: spot-0, within: 10s}
   - happens: {event: call, name: "kubernetes:evictPod", times: 1}

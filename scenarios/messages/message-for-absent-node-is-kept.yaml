@@ -4,9 +4,10 @@ description: By default, a notice for another cluster's instance is left in the 
 labels: [core, messages, targeting]
 handler:
   mode: queue
+queue: {omit: [stateChange], retention: 6s}
 nodeGroups:
   - {name: ours}
-  - {name: theirs, joins: otherCluster, terminateHook: {}}
+  - {name: theirs, joins: otherCluster, terminateHook: {timeout: 6s}}
 steps:
   - scaleIn: {node: theirs-0}
 expect:

@@ -6,10 +6,10 @@ handler:
   mode: queue
 nodeGroups:
   - {name: spot}
-queue: {delay: 1s}
+queue: {delay: 1s, retention: 8s}
 steps:
   - message: {body: this is not JSON}
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, deadline: 8s}
 expect:
   - cordoned: {node: spot-0, within: 7s}
   - happens: {event: messageReceived, name: rawMessage}

@@ -5,12 +5,13 @@ labels: [core, metrics]
 handler:
   mode: queue
   values: {enablePrometheusServer: true, ignoreDaemonSets: false}
+queue: {omit: [stateChange], retention: 8s}
 nodeGroups:
   - {name: spot}
 workloads:
   - {name: agent, kind: DaemonSet}
 steps:
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, deadline: 8s}
   - await: {happens: {event: metric, name: actions_total, attrs: {node_action: cordon-and-drain}, within: 10s}}
 expect:
   - happens: {event: metric, name: actions_total, attrs: {node_action: cordon-and-drain, node_status: error}}

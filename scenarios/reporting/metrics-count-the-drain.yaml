@@ -4,10 +4,11 @@ description: The metrics page counts one successful pre-drain and drain, and no 
 labels: [core, upstream, metrics]
 handler:
   values: {enablePrometheusServer: true, taintNode: true}
+queue: {omit: [stateChange]}
 nodeGroups:
-  - {name: spot}
+  - {name: spot, type: standalone}
 steps:
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, deadline: 8s}
 expect:
   - happens: {event: metric, name: actions_total, value: "1", attrs: {node_action: pre-drain, node_status: success}}
   - happens: {event: metric, name: actions_total, value: "1", attrs: {node_action: cordon-and-drain, node_status: success}}

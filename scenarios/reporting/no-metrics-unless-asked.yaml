@@ -3,6 +3,8 @@ name: no-metrics-unless-asked
 description: With the Prometheus server off, nothing answers on its port.
 labels: [regressions, metrics]
 report: https://github.com/aws/aws-node-termination-handler/issues/1078
+handler:
+  values: {enablePrometheusServer: false}
 nodeGroups:
   - {name: spot}
 steps:

@@ -8,12 +8,13 @@ handler:
     webhookHeaders: '{"X-Team": "payments"}'
     webhookTemplate: '{"kind": "{{ .Kind }}", "type": "{{ .InstanceType }}", "pods": "{{ .Pods | sortAlpha | join "," }}"}'
     logFormatVersion: 2
+queue: {omit: [stateChange]}
 nodeGroups:
   - {name: spot, count: 2}
 workloads:
   - {name: app, kind: Pod, startOn: [spot-0], shutdown: 1s}
 steps:
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, deadline: 10s}
 expect:
   - happens: {event: webhook, contains: '{"kind": "SPOT_ITN", "type": "m5.large", "pods": "app-0', attrs: {X-Team: payments}, times: 1}
   - order: [{event: podGone, workload: app}, {event: webhook}, {event: messageDeleted}]

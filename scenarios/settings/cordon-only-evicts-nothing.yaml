@@ -5,17 +5,18 @@ labels: [core, upstream]
 handler:
   values: {cordonOnly: true, enableOutOfServiceTaint: true}
 nodeGroups:
-  - {name: spot, count: 3, terminateHook: {}}
+  - {name: spot, count: 3, terminateHook: {timeout: 8s}}
 queue: {omit: [stateChange]}
 workloads:
   - {name: web, replicas: 3, startOn: [spot]}
 steps:
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, deadline: 8s}
   - scheduledMaintenance: {node: spot-1}
   - scaleIn: {node: spot-2}
 expect:
   - cordoned: {nodes: [spot-0, spot-1, spot-2], within: 7s}
   - notEvicted: {workload: web}
+  - happens: {event: poweredOff, node: spot-0}
   - never: {event: tainted}
   - happens: {event: hookCompleted, node: spot-2, value: CONTINUE}
   - happens: {event: messageDeleted, nodes: [spot-0, spot-1, spot-2]}

@@ -9,11 +9,12 @@ nodeGroups:
 workloads:
   - {name: web, replicas: 3, startOn: [spot]}
 steps:
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, deadline: 8s}
   - rebalanceRecommendation: {node: spot-1}
   - scheduledMaintenance: {node: spot-2}
 expect:
   - happens: {event: log, contains: would have been cordoned and drained, atLeast: 3, within: 7s}
   - untouched: {group: spot}
   - notEvicted: {workload: web}
+  - happens: {event: poweredOff, node: spot-0}
 timeout: 20s

@@ -9,7 +9,7 @@ nodeGroups:
   - name: spot
     labels: {node.kubernetes.io/exclude-from-external-load-balancers: ours}
 steps:
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, deadline: 6s}
 expect:
   - cordoned: {node: spot-0, within: 5s}
   - never: {event: labelled}

@@ -7,11 +7,12 @@ handler:
   values:
     taintNode: true
     extraEnv: [{name: TAINT_EFFECT, value: PreferNoSchedule}]
+queue: {omit: [stateChange]}
 nodeGroups:
   - name: spot
     taints: [{key: dedicated, value: batch}]
 steps:
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, deadline: 6s}
 expect:
   - happens: {event: tainted, node: spot-0, attrs: {effect: PreferNoSchedule}, times: 1, within: 5s}
   - never: {event: untainted}

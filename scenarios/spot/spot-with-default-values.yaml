@@ -1,13 +1,14 @@
 version: 1
 name: spot-with-default-values
-description: With the chart's defaults, a spot notice means one cordon and one drain, and no taint, label, event or webhook.
+description: With the chart's defaults, a spot notice means one cordon and one drain, and no taint, label or event.
 labels: [core, upstream, latency]
+queue: {omit: [stateChange]}
 nodeGroups:
-  - {name: spot, count: 2}
+  - {name: spot, type: standalone, count: 2}
 workloads:
   - {name: web, startOn: [spot-0], shutdown: 1s}
 steps:
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, deadline: 10s}
 expect:
   - cordoned: {node: spot-0, within: 4s}
     mode: imds
@@ -18,6 +19,5 @@ expect:
   - never: {event: tainted}
   - never: {event: labelled}
   - never: {event: kubernetesEvent}
-  - never: {event: webhook}
   - never: {event: call, name: "kubernetes:listNodes", since: {event: podGone, workload: web}}
 timeout: 20s

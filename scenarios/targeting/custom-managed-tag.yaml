@@ -7,13 +7,13 @@ handler:
   values: {managedTag: team/payments}
 nodeGroups:
   - {name: ours, managedTag: false, tags: {team/payments: "yes"}}
-  - {name: theirs, terminateHook: {}}
+  - {name: theirs, terminateHook: {timeout: 6s}}
 steps:
-  - spotInterruption: {node: ours-0}
+  - spotInterruption: {node: ours-0, deadline: 7s}
   - rebalanceRecommendation: {node: theirs-0}
   - scheduledMaintenance: {node: theirs-0}
   - scaleIn: {node: theirs-0}
-  - stateChange: {node: theirs-0, state: stopping}
+  - stateChange: {node: theirs-0, state: stopping, takes: 6s}
 expect:
   - cordoned: {node: ours-0, within: 6s}
   - untouched: {node: theirs-0}

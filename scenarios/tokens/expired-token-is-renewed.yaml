@@ -5,10 +5,10 @@ labels: [core, tokens]
 handler:
   mode: imds
 nodeGroups:
-  - {name: spot, imdsTokens: required}
+  - {name: spot, type: standalone, imdsTokens: required}
 steps:
   - expireTokens: {node: spot-0}
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, deadline: 8s}
 expect:
   - order: [{event: call, status: 401}, {event: call, name: "imds:token", last: true}]
   - cordoned: {node: spot-0, within: 7s}

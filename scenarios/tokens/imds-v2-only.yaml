@@ -5,11 +5,11 @@ labels: [core, upstream, tokens]
 handler:
   mode: imds
 nodeGroups:
-  - {name: spot, count: 2, imdsTokens: required}
+  - {name: spot, type: standalone, count: 2, imdsTokens: required}
 workloads:
   - {name: web, startOn: [spot-0]}
 steps:
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, deadline: 10s}
 expect:
   - drained: {node: spot-0, within: 10s}
   - never: {event: call, status: 401}

@@ -9,7 +9,7 @@ nodeGroups:
   - {name: spot}
 steps:
   - fault: {call: imds, effect: denied}
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, deadline: 6s}
 expect:
   - cordoned: {node: spot-0, within: 5s}
   - never: {event: call, name: "imds:token"}

@@ -11,3 +11,4 @@ expect:
   - cordoned: {node: spot-0}
   - drained: {node: spot-0, within: 8s}
   - evictedGracefully: {workload: web}
+  - noPodLost: {}
