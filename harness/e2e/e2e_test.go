@@ -68,7 +68,7 @@ func TestEachCheckIsASubtestAndOwnFeaturesFollow(t *testing.T) {
 		Run(t, config)
 	},
 		"FAIL /mixed/queue/checks/notEvicted", "testdata/mixed.yaml:10: notEvicted: fail",
-		"PASS /mixed/queue/checks/drained", "PASS /mixed/queue/checks/noCrash", "SKIP /mixed/queue/checks/handlerRunsOn",
+		"PASS /mixed/queue/checks/drained", "PASS /mixed/queue/checks/noCrash", "SKIP /mixed/queue/checks/noBudgetBypass",
 		"SKIP /mixed/queue/checks/never", "It stops the pods that it evicts.",
 		"PASS /mixed/queue/after_fail/one_node_is_cordoned", "repeat it: drainlab run testdata/mixed.yaml --mode queue",
 	)
@@ -143,7 +143,7 @@ func TestAHarnessErrorFails(t *testing.T) {
 }
 
 func TestSkippingEveryRunFails(t *testing.T) {
-	failsWith(t, func() { Run(t, configFor(t, "testdata/not-applicable.yaml")) }, "SKIP /not-applicable/queue (", "every run was skipped")
+	failsWith(t, func() { Run(t, configFor(t, "testdata/not-applicable.yaml")) }, "SKIP /not-applicable/none (", "every run was skipped")
 }
 
 func TestTheExecutableIsRequired(t *testing.T) {

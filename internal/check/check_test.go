@@ -225,6 +225,7 @@ func TestARunEndsOnlyWhenEveryCheckIsDecided(t *testing.T) {
 				spoilt = spoilt.without(kind)
 			}
 		}
+		spoilt = spoilt.with(h.Event{At: sec(60), Kind: h.MessageExpired, Node: "a-0", Notice: "n1", Value: h.HandlerQueue})
 		follower := check.Follower{Scenario: s}
 		var sofar []h.Event
 		for now := sec(10); ; now += sec(0.5) {
@@ -232,7 +233,7 @@ func TestARunEndsOnlyWhenEveryCheckIsDecided(t *testing.T) {
 			for len(sofar) < len(spoilt) && spoilt[len(sofar)].At <= now {
 				sofar = append(sofar, spoilt[len(sofar)])
 			}
-			if now > sec(200) {
+			if now > sec(400) {
 				t.Fatalf("the run never ends: %v", spoilt)
 			}
 			if follower.Ending(sofar, now) != (check.Wait{}) {

@@ -123,7 +123,7 @@ func TestNoticesHandledNamesEachFailure(t *testing.T) {
 		"opened under another":   {cancelled().with(secondNotice...).with(on0(22, h.Uncordoned, "")), []string{nth.Reopened}},
 		"unmanaged, kept":        {ignored().set("MANAGED_TAG", "other"), []string{nth.MessageKept}},
 		"unmanaged, deleted":     {ignored().set("MANAGED_TAG", "other").with(deleted(11)), nil},
-		"absent, kept":           {absent, nil},
+		"absent, kept":           {absent, []string{check.NothingToJudge}},
 		"absent, deleted":        {absent.with(deleted(11)), []string{nth.MessageLost}},
 		"absent, to be deleted":  {absent.set("DELETE_SQS_MSG_IF_NODE_NOT_FOUND", "true"), []string{nth.HookNotCompleted}},
 		"junk kept":              {rawMessage(otherService), []string{nth.MessageKept}},
@@ -175,7 +175,7 @@ func TestOnlyTheNoticesOwnTroublesExcuseIt(t *testing.T) {
 	if causes(t, faultless().delayed(11, 9).with(elsewhere)) == nil {
 		t.Error("another node's fault excuses a delay")
 	}
-	if got := causes(t, ignored().with(h.Event{At: sec(12), Kind: h.PoweredOff, Node: "a-0"})); got != nil {
+	if got := causes(t, ignored().with(h.Event{At: sec(12), Kind: h.PoweredOff, Node: "a-0"})); !slices.Equal(got, []string{check.NothingToJudge}) {
 		t.Errorf("a node that died before its cordon was due is owed %q", got)
 	}
 	if causes(t, ignored().with(h.Event{At: sec(30), Kind: h.PoweredOff, Node: "a-0"})) == nil {

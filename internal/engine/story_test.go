@@ -41,7 +41,7 @@ timeout: 5s
 		oneOf("", "terminateHook: {timeout: 40s}", "capacityRebalance: true", "type: managed, drainTimeout: 40s", "gracefulShutdown: true"),
 		oneOf("shutdown: 1s", "shutdown: never", "pdb: {minAvailable: 2}", "pdb: {maxUnavailable: 1}, startup: 20s"),
 		step("a-0"), oneOf("wait: 3s", step("a-1")), lastStep,
-		oneOf("available: {workload: web, atLeast: 1}", "notEvicted: {workload: web}", "noPodLost: {}", "untouched: {node: a-2}",
+		oneOf("available: {workload: web, atLeast: 1}", "notEvicted: {workload: web}", "noPodLost: {}", "never: {event: poweredOff, node: a-2}",
 			"never: {event: killed}", "never: {event: nodeDeleted, by: anyone}", "never: {event: podNotReady}", "never: {event: hookTimedOut}",
 			"never: {event: evicted, by: anyone}", "never: {event: nodeReady, since: {event: ready}}", "never: {event: cordoned, by: anyone}"))
 }

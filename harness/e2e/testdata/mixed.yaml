@@ -9,7 +9,6 @@ steps:
 expect:
   - notEvicted: {workload: web}
   - drained: {node: spot-0}
-  - handlerRunsOn: {groups: [spot]}
   - never: {event: sigterm}
 knownDefects:
   - {check: never, why: It stops the pods that it evicts.}

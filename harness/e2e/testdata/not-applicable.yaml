@@ -1,7 +1,5 @@
 version: 1
 name: not-applicable
-description: Its one check is for the other mode.
-handler: {mode: queue}
+description: With no handler and no checks, there is nothing to judge.
+handler: {mode: none}
 nodeGroups: [{name: spot, count: 1}]
-expect:
-  - handlerRunsOn: {groups: [spot]}

@@ -80,6 +80,7 @@ expect:
   - evictedGracefully: {workload: web, node: victim}
   - notEvicted: {workload: handler}
   - untouched: {node: steady-1}
+  - noPodLost: {workload: web}
     mode: queue
   - available: {workload: web, atLeast: 1}
   - happens: {event: metric, name: actions_total, valueAtLeast: 0, atLeast: 1, atMost: 3}
