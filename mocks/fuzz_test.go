@@ -19,7 +19,7 @@ import (
 
 const (
 	fuzzedID    = "i-0123456789abcdef0"
-	fuzzedQueue = "/" + cloud.Region + "/" + cloud.Account + "/" + history.HandlerQueue
+	fuzzedQueue = "/" + cloud.DefaultRegion + "/" + cloud.Account + "/" + history.HandlerQueue
 )
 
 // exchange serves one request with no socket, on a fake clock so that a long poll takes no time. The

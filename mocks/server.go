@@ -108,7 +108,7 @@ func (s *Server) AWSURL(podName string) string { return s.origin + s.prefix + "/
 
 // QueueURL names the handler's queue. It holds the region, which a handler with none set looks for there.
 func (s *Server) QueueURL() string {
-	return s.origin + s.prefix + "/" + cloud.Region + "/" + cloud.Account + "/" + history.HandlerQueue
+	return s.origin + s.prefix + "/" + cloud.DefaultRegion + "/" + cloud.Account + "/" + history.HandlerQueue
 }
 
 // WebhookURL is the webhook sink.

@@ -56,7 +56,7 @@ func newWorld(t testing.TB) *world {
 
 	// Nothing here reads the environment, shared files or a metadata service.
 	config := aws.Config{
-		Region: cloud.Region, BaseEndpoint: new(w.AWSURL("handler-x")), HTTPClient: w.http,
+		Region: cloud.DefaultRegion, BaseEndpoint: new(w.AWSURL("handler-x")), HTTPClient: w.http,
 		Retryer: func() aws.Retryer { return aws.NopRetryer{} },
 		Credentials: aws.CredentialsProviderFunc(func(context.Context) (aws.Credentials, error) {
 			return aws.Credentials{AccessKeyID: "test", SecretAccessKey: "test"}, nil

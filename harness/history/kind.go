@@ -24,6 +24,8 @@ const (
 const (
 	InstanceLaunched    Kind = "instanceLaunched"
 	InstanceState       Kind = "instanceState"
+	LaunchFailed        Kind = "launchFailed"
+	ShutdownBegan       Kind = "shutdownBegan"
 	PoweredOff          Kind = "poweredOff"
 	Notice              Kind = "notice"
 	NoticeFetched       Kind = "noticeFetched"
@@ -115,7 +117,9 @@ var Kinds = []KindInfo{
 	{Kind: Ended, Doc: "The run ended in good order. A history without this was cut short."},
 
 	{Kind: InstanceLaunched, By: []Actor{Cloud, EKS}, Fields: "node name value attrs", Doc: "An instance exists. Name: its group or pool. Value: its id. Attrs: `instanceType`, `zone`, `capacityType`, and `tag:KEY` for each tag."},
-	{Kind: InstanceState, By: byCloud, Fields: "node name", Doc: "An instance changed state. Name: `running`, `stopping`, `stopped`, `shutting-down` or `terminated`."},
+	{Kind: InstanceState, By: byCloud, Fields: "node name", Doc: "An instance changed state. Name: `pending`, `running`, `stopping`, `stopped`, `shutting-down` or `terminated`."},
+	{Kind: LaunchFailed, By: byCloud, Fields: "name attrs", Doc: "EC2 had no capacity for a launch. Name: the group or pool. Attrs: the `instanceType`, `zone` and `capacityType` that it tried first."},
+	{Kind: ShutdownBegan, By: byCloud, Fields: "node", Doc: "The machine began a graceful shutdown. AWS promises no time for that, so its pods count as lost from here."},
 	{Kind: PoweredOff, By: byCloud, Fields: "node", Doc: "The machine stopped, for good or to reboot, and whatever ran on it died."},
 	{Kind: Notice, By: byCloud, Fields: "node name value attrs", Doc: "The cloud published a notice. Name: its kind. Value: the action, code or state. Span: the time to its deadline, if it has one. Attrs: `hook`, if a lifecycle hook waits on it."},
 	{Kind: NoticeFetched, By: byHandler, Fields: "node name", Mode: "imds", Doc: "IMDS served that notice for the first time."},
@@ -128,7 +132,7 @@ var Kinds = []KindInfo{
 	{Kind: HookCompleted, By: []Actor{Handler, EKS, Cloud}, Fields: "node name value", Mode: "queue", Act: true, Doc: "A lifecycle hook was completed. Name: `termination` or `launch`. Value: `CONTINUE` or `ABANDON`."},
 	{Kind: HookTimedOut, By: byCloud, Fields: "node name value", Doc: "Nobody completed that hook in time. Value: its default result."},
 	{Kind: Heartbeat, By: byHandler, Fields: "node name", Mode: "queue", Act: true, Doc: "Auto Scaling accepted a heartbeat for that hook."},
-	{Kind: GroupUpdate, By: []Actor{EKS}, Fields: "name value contains", Doc: "A managed group's update changed status. Name: the group. Value: `InProgress`, `Successful` or `Failed`. Text: the error."},
+	{Kind: GroupUpdate, By: []Actor{EKS, Cloud}, Fields: "name value contains", Doc: "A group's update, refresh or deletion changed status. Name: the group. Value: `InProgress`, `Successful` or `Failed`. Text: the error."},
 	{Kind: Disruption, By: []Actor{Karpenter}, Fields: "node name", Doc: "Karpenter chose to remove a node. Name: `Empty`, `Underutilized`, `Drifted`, `Expired` or `Interrupted`."},
 
 	{Kind: NodeJoined, Fields: "node name attrs", Doc: "A Node object appeared. Name: its name in the cluster. Attrs: its labels."},

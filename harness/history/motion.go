@@ -19,6 +19,9 @@ type Motion struct {
 	Overdue time.Duration
 }
 
+// Foresight is how far off a date may be and still count as in motion. Every node expires or is retired some day.
+const Foresight = time.Hour
+
 // Reach is the most that a motion can lead to. Each includes those before it.
 type Reach int
 

@@ -1,6 +1,8 @@
 package history
 
-import "slices"
+import (
+	"slices"
+)
 
 // The kinds of notice: the Name of a Notice event, and of the message events that follow from it.
 const (
@@ -25,9 +27,8 @@ type NoticeKind struct {
 	Fatal, SpotOnly bool
 	// IMDS is the call that shows it in instance metadata, if one does.
 	IMDS string
-	// Source and DetailType label it on EventBridge, and Detail holds typical fields for rules to match.
+	// Source and DetailType label it on EventBridge.
 	Source, DetailType string
-	Detail             map[string]string
 	// DrainedBy lists who drains their own nodes for it, with no handler.
 	DrainedBy []Actor
 }
@@ -36,7 +37,7 @@ type NoticeKind struct {
 var NoticeKinds = []NoticeKind{
 	{
 		Name: SpotInterruption, Title: "spot notice", Fatal: true, SpotOnly: true, IMDS: "imds:spot", DrainedBy: []Actor{EKS, Karpenter},
-		Source: "aws.ec2", DetailType: "EC2 Spot Instance Interruption Warning", Detail: map[string]string{"instance-action": "terminate"},
+		Source: "aws.ec2", DetailType: "EC2 Spot Instance Interruption Warning",
 	},
 	{
 		Name: RebalanceRecommendation, Title: "rebalance", SpotOnly: true, IMDS: "imds:rebalance", DrainedBy: []Actor{EKS},
@@ -44,15 +45,15 @@ var NoticeKinds = []NoticeKind{
 	},
 	{
 		Name: ScheduledMaintenance, Title: "maintenance", IMDS: "imds:maintenance", DrainedBy: []Actor{Karpenter},
-		Source: "aws.health", DetailType: "AWS Health Event", Detail: map[string]string{"service": "EC2", "eventTypeCategory": "scheduledChange"},
+		Source: "aws.health", DetailType: "AWS Health Event",
 	},
 	{
 		Name: Termination, Title: "scale-in", Fatal: true, IMDS: "imds:lifecycle", DrainedBy: []Actor{EKS},
-		Source: "aws.autoscaling", DetailType: "EC2 Instance-terminate Lifecycle Action", Detail: map[string]string{"LifecycleTransition": "autoscaling:EC2_INSTANCE_TERMINATING"},
+		Source: "aws.autoscaling", DetailType: "EC2 Instance-terminate Lifecycle Action",
 	},
 	{
-		Name: StateChange, Title: "state change", Fatal: true, DrainedBy: []Actor{EKS, Karpenter},
-		Source: "aws.ec2", DetailType: "EC2 Instance State-change Notification", Detail: map[string]string{"state": "shutting-down"},
+		Name: StateChange, Title: "state change", Fatal: true,
+		Source: "aws.ec2", DetailType: "EC2 Instance State-change Notification",
 	},
 	{Name: Launch, Source: "aws.autoscaling", DetailType: "EC2 Instance-launch Lifecycle Action"},
 	{Name: TestNotification},

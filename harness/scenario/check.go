@@ -42,14 +42,14 @@ type Latency struct {
 	Within     time.Duration `yaml:"within" min:"1ms" doc:"Counted from when the node's notice was published."`
 	Percentile int           `yaml:"percentile" default:"100" min:"1" max:"100" doc:"The share of the nodes that must be within that time. The rest must still get there."`
 	Since      *Pattern      `yaml:"since" doc:"Counts from the first such event instead."`
-	By         history.Actor `yaml:"by" enum:"handler,karpenter,eks,anyone" doc:"Who must do it: the handler, if one is installed, else anyone."`
+	By         history.Actor `yaml:"by" enum:"handler,karpenter,eks,operator,anyone" doc:"Who must do it: the handler, if one is installed, else anyone."`
 }
 
 // EvictedGracefully judges the pods that an interruption or a drain affects.
 type EvictedGracefully struct {
 	Workload string `yaml:"workload" required:"true" doc:"The workload."`
 	Nodes    `yaml:",inline"`
-	By       history.Actor `yaml:"by" enum:"handler,karpenter,eks,anyone" doc:"Who must evict: the handler, if one is installed, else anyone."`
+	By       history.Actor `yaml:"by" enum:"handler,karpenter,eks,operator,anyone" doc:"Who must evict: the handler, if one is installed, else anyone."`
 }
 
 // NotEvicted names a workload that must stay put.

@@ -87,6 +87,7 @@ var KarpenterKinds = map[string][]string{
 	"NodePool":        {"karpenter.sh/v1", "karpenter.sh/v1beta1"},
 	"Provisioner":     {"karpenter.sh/v1alpha5"},
 	"EC2NodeClass":    {"karpenter.k8s.aws/v1", "karpenter.k8s.aws/v1beta1"},
+	"NodeClass":       {"eks.amazonaws.com/v1"},
 	"AWSNodeTemplate": {"karpenter.k8s.aws/v1alpha1"},
 }
 

@@ -17,13 +17,16 @@ type Step struct {
 	StateChange             *StateChange          `yaml:"stateChange" notice:"stateChange" doc:"Someone stops, starts or terminates the instance, with no warning."`
 	ScaleIn                 *Target               `yaml:"scaleIn" notice:"termination" doc:"Auto Scaling removes the instance, through its hook, and launches none in its place."`
 	ScaleOut                *ScaleOut             `yaml:"scaleOut" doc:"Auto Scaling adds instances."`
-	UpdateGroup             *UpdateGroup          `yaml:"updateGroup" doc:"EKS starts a rolling replacement of a managed group."`
+	UpdateGroup             *UpdateGroup          `yaml:"updateGroup" doc:"Starts a managed group's update, a self-managed group's instance refresh, or either one's deletion."`
 	UpdateKarpenter         *UpdateKarpenter      `yaml:"updateKarpenter" doc:"Applies changed NodePools or node classes, which may cause drift."`
+	NoCapacity              *NoCapacity           `yaml:"noCapacity" doc:"EC2 runs out of capacity, so launches fail."`
 	Message                 *Message              `yaml:"message" doc:"Something else lands in the queue."`
 	Fault                   *Fault                `yaml:"fault" doc:"The handler's calls begin to go wrong."`
 	ExpireTokens            *Target               `yaml:"expireTokens" doc:"IMDS stops accepting the tokens that it has issued."`
 	KillHandler             *KillHandler          `yaml:"killHandler" doc:"SIGKILL for the handler's processes. The kubelet restarts them."`
 	Cordon                  *Target               `yaml:"cordon" doc:"An operator cordons the node."`
+	Drain                   *Target               `yaml:"drain" doc:"An operator drains the nodes, as kubectl drain does, and waits up to timeout for their pods to go."`
+	Uncordon                *Target               `yaml:"uncordon" doc:"An operator uncordons the node."`
 	DeleteNode              *Target               `yaml:"deleteNode" doc:"An operator deletes the Node object."`
 	Scale                   *Scale                `yaml:"scale" doc:"An operator resizes a Deployment or StatefulSet."`
 	Wait                    *time.Duration        `yaml:"wait" doc:"Lets time pass."`
@@ -53,20 +56,21 @@ type SpotInterruption struct {
 	Target   `yaml:",inline"`
 	Action   string        `yaml:"action" default:"terminate" enum:"terminate,stop" doc:"What EC2 does at the deadline."`
 	Deadline time.Duration `yaml:"deadline" default:"120s" min:"1s" max:"120s" doc:"From the notice to the instance's end."`
+	Alone    bool          `yaml:"alone" doc:"Leaves out the rebalance recommendation that AWS gives with every notice, to test this signal by itself."`
 }
 
 // ScheduledMaintenance is an EC2 scheduled event, which reaches a queue as an AWS Health event.
 type ScheduledMaintenance struct {
 	Target    `yaml:",inline"`
 	Code      string        `yaml:"code" default:"system-reboot" enum:"instance-reboot,system-reboot,system-maintenance,instance-stop,instance-retirement" doc:"The event's code."`
-	NotBefore time.Duration `yaml:"notBefore" default:"1h" doc:"How far ahead its window opens. Nothing happens then by itself: use reboot or stateChange."`
+	NotBefore time.Duration `yaml:"notBefore" default:"336h" doc:"How far ahead its window opens. Auto Scaling then replaces an instance of a group. For any other, use reboot or stateChange."`
 	OneEvent  bool          `yaml:"oneEvent" doc:"One Health event names all the instances, instead of one each."`
 }
 
 // EndMaintenance withdraws a node's scheduled events.
 type EndMaintenance struct {
 	Target `yaml:",inline"`
-	State  string `yaml:"state" default:"canceled" enum:"canceled,completed,vanished" doc:"The event stays listed in this state, or vanishes from the list."`
+	State  string `yaml:"state" default:"vanished" enum:"canceled,completed,vanished" doc:"The event vanishes from the scheduled list, as EC2's guide says, or stays there in this state, as the handler expects."`
 }
 
 // Reboot restarts a machine.
@@ -79,7 +83,7 @@ type Reboot struct {
 type StateChange struct {
 	Target `yaml:",inline"`
 	State  string        `yaml:"state" required:"true" enum:"stopping,shutting-down,running" doc:"The state that it enters now."`
-	Takes  time.Duration `yaml:"takes" default:"30s" doc:"How long the machine runs on before it is stopped or terminated."`
+	Takes  time.Duration `yaml:"takes" doc:"How long the machine stays healthy first. On AWS it begins to shut down at once."`
 }
 
 // ScaleOut grows a group.
@@ -88,13 +92,25 @@ type ScaleOut struct {
 	Count int    `yaml:"count" default:"1" min:"1" doc:"How many instances to add."`
 }
 
-// UpdateGroup changes what a managed group launches.
+// UpdateGroup replaces or deletes all of a group's instances.
 type UpdateGroup struct {
-	Group          string          `yaml:"group" required:"true" doc:"The managed group."`
-	LaunchTemplate *LaunchTemplate `yaml:"launchTemplate" doc:"The new version of its template."`
-	InstanceType   string          `yaml:"instanceType" doc:"Its new instance type."`
-	AMIType        string          `yaml:"amiType" doc:"Its new amiType."`
+	Group          string          `yaml:"group" required:"true" doc:"A managed or self-managed group."`
+	LaunchTemplate *LaunchTemplate `yaml:"launchTemplate" doc:"The new version of a managed group's template. EKS rolls it out, and respects budgets."`
+	InstanceType   string          `yaml:"instanceType" doc:"The new instance type. A managed group is then replaced whole, and its old nodes deleted."`
+	AMIType        string          `yaml:"amiType" doc:"A managed group's new amiType. This too replaces the whole group."`
 	Force          bool            `yaml:"force" doc:"Deletes pods that outlast drainTimeout, instead of failing with PodEvictionFailure."`
+	MinHealthy     int             `yaml:"minHealthy" default:"90" max:"100" doc:"The percentage of a self-managed group that stays in service during its refresh."`
+	MaxHealthy     int             `yaml:"maxHealthy" default:"100" min:"100" max:"200" doc:"The percentage that it may grow to. Above 100, new instances come before old ones go."`
+	Warmup         time.Duration   `yaml:"warmup" default:"300s" doc:"How long a refresh waits after each batch is in service."`
+	Delete         bool            `yaml:"delete" doc:"Removes every instance at once, through its hook. EKS drains for at most 5 minutes, whatever the budgets."`
+}
+
+// NoCapacity says which launches fail. The conditions combine, and with none every launch does.
+type NoCapacity struct {
+	InstanceType string        `yaml:"instanceType" doc:"Only this type."`
+	Zone         string        `yaml:"zone" doc:"Only in this zone."`
+	CapacityType string        `yaml:"capacityType" enum:"spot,on-demand" doc:"Only this capacity type."`
+	For          time.Duration `yaml:"for" min:"1ms" hint:"leave it out for a shortage with no end" doc:"Ends after this long."`
 }
 
 // UpdateKarpenter replaces some of Karpenter's resources.

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -24,10 +25,7 @@ func (v *validator) step(entry string, step Step) {
 			g.launch(step.ScaleOut.Count)
 		}
 	case step.UpdateGroup != nil:
-		if g := v.group(child(path, "group"), step.UpdateGroup.Group); g != nil {
-			v.require(child(path, "group"), choice{g: g.most}, func(g *group) bool { return g.Type == Managed }, "EKS updates only groups of type managed")
-			g.grow(unbounded)
-		}
+		v.updateGroup(path, step.UpdateGroup)
 	case step.UpdateKarpenter != nil:
 		v.updateKarpenter(path, step.UpdateKarpenter)
 	case step.KillHandler != nil:
@@ -61,7 +59,7 @@ func (v *validator) targeted(path string, step Step, t *Target) {
 			v.require(one.path, one.choice, (*group).mayBeSpot, onlySpot)
 		case step.ScaleIn != nil:
 			v.require(one.path, one.choice, (*group).AutoScaled, onlyAutoScaled)
-		case step.Cordon == nil && step.DeleteNode == nil:
+		case cmp.Or(step.Cordon, step.Drain, step.Uncordon, step.DeleteNode) == nil:
 			v.require(one.path, one.choice, func(g *group) bool { return g.Type != Fargate }, "this step needs an EC2 instance")
 		}
 		for g, count := range one.choice {
@@ -111,6 +109,23 @@ func (v *validator) target(path string, t *Target) []named {
 		everything[g] = g.most
 	}
 	return []named{{path, everything}}
+}
+
+func (v *validator) updateGroup(path string, update *UpdateGroup) {
+	g := v.group(child(path, "group"), update.Group)
+	if g == nil {
+		return
+	}
+	v.require(child(path, "group"), choice{g: g.most}, (*group).AutoScaled, "only managed and self-managed groups are updated")
+	g.grow(unbounded)
+	switch {
+	case update.Delete:
+		v.forbid(path, "cannot be used together with delete", "launchTemplate", "instanceType", "amiType", "force", "minHealthy", "maxHealthy", "warmup")
+	case g.Type == Managed:
+		v.forbid(path, "applies only to the refresh of a self-managed group", "minHealthy", "maxHealthy", "warmup")
+	case g.Type == SelfManaged:
+		v.forbid(path, "applies only to a group of type managed", "launchTemplate", "amiType", "force")
+	}
 }
 
 func (v *validator) updateKarpenter(path string, update *UpdateKarpenter) {

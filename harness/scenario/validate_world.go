@@ -12,7 +12,7 @@ import (
 
 // The keys of a node group that only some types have.
 var (
-	autoScalingKeys = []string{"terminateHook", "launchHook", "capacityRebalance"}
+	autoScalingKeys = []string{"terminateHook", "launchHook", "capacityRebalance", "healthCheckDelay"}
 	managedKeys     = []string{"amiType", "launchTemplate", "maxUnavailable", "drainTimeout", "terminateDelay"}
 	fargateKeys     = []string{"name", "type", "namespaces", "joinDelay"}
 )
@@ -28,6 +28,10 @@ func (v *validator) nodeGroups() {
 		if v.isInvalid(child(path, "type")) {
 			g.Type = ""
 		}
+		if len(spec.Zones) > 1 && g.AutoScaled() {
+			g.most = unbounded
+		}
+		distinct(v, child(path, "zones"), spec.Zones)
 		v.addGroup(child(path, "name"), g)
 		v.keysOfType(path, g)
 		v.labels(child(path, "labels"), spec.Labels)
@@ -139,7 +143,7 @@ func (v *validator) churn() {
 		v.lacks("churn", "churn needs one of launchEvery, removeEvery, interruptEvery, rebalanceNewAfter")
 	}
 	if c.InterruptEvery == 0 && v.isReadable("churn") {
-		v.forbid("churn", "does nothing without interruptEvery", "deadline")
+		v.forbid("churn", "does nothing without interruptEvery", "deadline", "alone")
 	}
 	distinct(v, "churn.groups", c.Groups)
 	all := choice{}

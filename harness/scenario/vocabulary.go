@@ -15,7 +15,7 @@ type vocabulary struct {
 var (
 	hookKinds      = []string{history.Termination, history.Launch}
 	noticeKinds    = history.NoticeNames(func(history.NoticeKind) bool { return true })
-	instanceStates = []string{"running", "stopping", "stopped", "shutting-down", "terminated"}
+	instanceStates = []string{"pending", "running", "stopping", "stopped", "shutting-down", "terminated"}
 	routes         = []string{history.RouteDelete, history.RouteTaint, history.RouteCollected, history.RouteShutdown, history.RoutePreemption}
 )
 
@@ -29,7 +29,7 @@ func vocabularyOf(kind history.Kind) vocabulary {
 		}}
 	case history.Fault:
 		return vocabulary{names: history.Calls, values: enumOf[Fault]("effect")}
-	case history.InstanceLaunched:
+	case history.InstanceLaunched, history.LaunchFailed:
 		return vocabulary{attrs: map[string][]string{
 			"instanceType": nil, "zone": nil, "capacityType": enumOf[NodeGroup]("capacityType"),
 		}}

@@ -37,8 +37,6 @@ func (s *subject) because(t *trial, g *group) cause {
 	sent := t.events.Of(history.MessageSent).On(node).Named(t.Name).Where(func(e history.Event) bool { return e.Value == history.HandlerQueue })
 	run := index.New(t.scenario, t.events)
 	switch obstacle := nth.Of(run).ObstacleTo(t.Name, run.Node(node)); {
-	case s.Mode == scenario.IMDS && t.IMDS == "":
-		return cause{s.At, "IMDS does not tell of a change of state", "Use queue mode."}
 	case !handlers.Any():
 		return s.whyNoHandler(g)
 	case t.failed("noCrash") != nil:
@@ -65,11 +63,18 @@ func (s *subject) because(t *trial, g *group) cause {
 		return setting("cordonOnly", "%s is on, so no pod is evicted", "Set %s to false.")
 	case !s.settings.IgnoreDaemonSets:
 		return setting("ignoreDaemonSets", "%s is off, so the drain fails on the first DaemonSet pod", "Set %s to true.")
-	case t.skipped > 0 && t.events.Of(history.PoweredOff).On(node).Any():
+	case s.sitsOut(t) && s.settings.MonitorRebalance && !s.settings.Drains[history.RebalanceRecommendation]:
+		return setting("nodeTerminationGracePeriod", "%s makes the drain wait, and the cordon for the rebalance recommendation that comes with the notice cancels it", "Set %s to 120.")
+	case s.sitsOut(t) && t.events.Of(history.PoweredOff).On(node).Any():
 		return setting("nodeTerminationGracePeriod", "%s makes the handler wait until the instance is all but gone", "Set %s to 120.")
 	}
 	result := t.judge(drained(g.like, scenario.Anyone))
 	return cause{s.At, cmp.Or(result.SoFar, result.Message), "See the handler's log in " + t.result.Folder + "."}
+}
+
+// sitsOut reports that the handler waits through the start of the trial's notice.
+func (s *subject) sitsOut(t *trial) bool {
+	return t.Name == history.SpotInterruption && s.Mode == scenario.IMDS && s.settings.DrainTimeout < spotNotice
 }
 
 var tagAdvice = map[string]string{

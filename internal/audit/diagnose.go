@@ -160,7 +160,7 @@ func (s *subject) findShortGrace(found *install.Findings) {
 				continue
 			}
 			switch {
-			case t.skipped > 0 && nodeGrace <= typicalGrace:
+			case s.sitsOut(t) && nodeGrace <= typicalGrace:
 				found.Add(install.Error, "killed-within-grace", nodeAt,
 					fmt.Sprintf("%s makes the handler wait until %s before a spot instance ends, so a pod with a grace period of %s is killed within it.", nodeName, nodeGrace, typicalGrace),
 					fmt.Sprintf("Set %s to 120.", nodeName))

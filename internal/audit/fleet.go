@@ -78,7 +78,7 @@ func (s *subject) planFleet() error {
 
 // fingerprint holds all that can make one group's results differ from another's.
 func (s *subject) fingerprint(g *group) string {
-	fingerprint := fmt.Sprintln(g.Type, g.Spot, g.tag)
+	fingerprint := fmt.Sprintln(g.Type, g.Spot, g.tag, g.CapacityRebalance && g.Spot, g.Old)
 	if g.Hook != nil {
 		fingerprint += fmt.Sprintln(g.Hook.Via, g.Hook.Timeout > typicalGrace)
 	}

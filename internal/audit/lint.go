@@ -2,7 +2,9 @@ package audit
 
 import (
 	"fmt"
+	"slices"
 
+	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/harness/scenario"
 	"github.com/drainlab/drainlab/internal/install"
 	"github.com/drainlab/drainlab/internal/lint"
@@ -27,6 +29,12 @@ func (s *subject) lint(landings []Landing) []install.Finding {
 		found.Add(install.Error, "shared-queue", s.Karpenter.At,
 			"Karpenter reads the handler's queue. Each message goes to one of them by chance, and is deleted unhandled if it is about the other's node. The table shows them with a queue each.",
 			"Give each a queue of its own, and point the rules at both.")
+	}
+	unwarned := func(g *group) bool { return g.Spot && g.Type == scenario.SelfManaged && !g.CapacityRebalance }
+	if s.Feed != nil && slices.Contains(s.Feed.Omit, history.SpotInterruption) && slices.ContainsFunc(s.groups, unwarned) {
+		spot := history.KindOfNotice(history.SpotInterruption)
+		found.Add(install.Error, "no-spot-rule", s.Feed.At, "No EventBridge rule sends spot interruption warnings to the handler's queue.",
+			fmt.Sprintf("Add a rule for source %s and detail-type %q, with no other condition and with the queue as its target.", spot.Source, spot.DetailType))
 	}
 	if name, at := s.KeyName("deleteLocalData"); !s.settings.DeleteLocalData {
 		found.Add(install.Warning, "local-data", at, fmt.Sprintf("%s is off, so one pod with an emptyDir volume keeps its whole node from being drained.", name), "Set "+name+" to true.")

@@ -21,6 +21,7 @@ const (
 	ByEKS       Outcome = "handled by EKS"
 	ByKarpenter Outcome = "handled by Karpenter"
 	NotHandled  Outcome = "not handled"
+	TooLate     Outcome = "too late to drain"
 	NoVerdict   Outcome = "no verdict"
 )
 
@@ -80,6 +81,8 @@ func (t *trial) cell(g *group) Cell {
 	switch {
 	case result.Verdict != check.Pass && (!t.result.Judged() || result.Starved || !t.events.Of(history.Ended).Any()):
 		return Cell{Outcome: NoVerdict}
+	case result.Verdict != check.Pass && t.Name == history.StateChange:
+		return Cell{Outcome: TooLate}
 	case result.Verdict != check.Pass && t.judge(cordon).Verdict == check.Pass:
 		return Cell{Outcome: Cordoned}
 	case result.Verdict != check.Pass:
@@ -92,7 +95,7 @@ func (t *trial) cell(g *group) Cell {
 	case t.tried(history.Karpenter, g.node()):
 		return Cell{ByKarpenter, took.Seconds()}
 	}
-	return Cell{Drained, (took + t.skipped).Seconds()}
+	return Cell{Drained, took.Seconds()}
 }
 
 func (s *subject) table() []Row {

@@ -31,8 +31,6 @@ type trial struct {
 	history.NoticeKind
 	groups   []*group
 	scenario *scenario.Scenario
-	// skipped is the start of the spot notice that is left out, because the handler would only sit it out.
-	skipped time.Duration
 
 	result reports.Result
 	events history.List
@@ -46,11 +44,14 @@ func (s *subject) scenarios() (all []*scenario.Scenario) {
 	return all
 }
 
-// runsKarpenter is false while Karpenter would only watch, in which case plain instances with a pool's
-// labels, taints and tags give the same history sooner.
-func (s *subject) runsKarpenter() bool {
-	return s.Karpenter.Interruption != "" && s.Karpenter.Interruption != "off" &&
-		slices.ContainsFunc(s.groups, func(g *group) bool { return g.Type == install.Pool })
+// runsKarpenter is false while Karpenter would only watch the group, in which case a plain instance with a pool's
+// labels, taints and tags gives the same history sooner.
+func (s *subject) runsKarpenter(t *trial, g *group) bool {
+	return g.Type == install.Pool && (s.karpenterHasQueue() || t.Name == history.ScheduledMaintenance && !g.Old)
+}
+
+func (s *subject) karpenterHasQueue() bool {
+	return s.Karpenter.Interruption != "" && s.Karpenter.Interruption != "off"
 }
 
 func (s *subject) planTrials() error {
@@ -58,7 +59,7 @@ func (s *subject) planTrials() error {
 		t := &trial{NoticeKind: k, groups: slices.DeleteFunc(s.tested(), func(g *group) bool {
 			return k.SpotOnly && !g.Spot || k.Name == history.Termination && g.Type == install.Pool
 		})}
-		if !k.Interrupts() || len(t.groups) == 0 || k.IMDS == "" && s.Mode == scenario.IMDS && !s.runsKarpenter() {
+		if !k.Interrupts() || len(t.groups) == 0 || k.IMDS == "" && s.Mode == scenario.IMDS {
 			continue
 		}
 		written := s.write(t)
@@ -75,7 +76,7 @@ func (s *subject) write(t *trial) *scenario.Scenario {
 	w := s.base("check-" + strings.ReplaceAll(strings.TrimSuffix(t.Title, " notice"), " ", "-"))
 	w.Description = fmt.Sprintf("What the install in %s does about %s.", s.At.File, article(t.Title))
 	w.Timeout = drainAllowance + time.Duration(len(t.groups))*time.Second
-	s.writeFleet(w)
+	s.writeFleet(t, w)
 
 	// Every real node has a DaemonSet's pod, and some settings make a drain fail on one.
 	agent := scenario.Default[scenario.Workload]()
@@ -86,7 +87,8 @@ func (s *subject) write(t *trial) *scenario.Scenario {
 	for _, g := range t.groups {
 		target.Nodes.Nodes = append(target.Nodes.Nodes, g.node())
 		native := g.Type == scenario.Managed && slices.Contains(t.DrainedBy, history.EKS) ||
-			g.Type == install.Pool && slices.Contains(t.DrainedBy, history.Karpenter) && s.runsKarpenter()
+			slices.Contains(t.DrainedBy, history.Karpenter) && s.runsKarpenter(t, g)
+		native = native || t.Name == history.RebalanceRecommendation && g.CapacityRebalance && g.Hook != nil && s.hearsHooks(g)
 		// Only these must end in a drain. The others are for the standing rules, and for the table.
 		if t.Name == history.SpotInterruption || native {
 			w.Expect = append(w.Expect, drained(g, scenario.Anyone))
@@ -95,8 +97,19 @@ func (s *subject) write(t *trial) *scenario.Scenario {
 			w.Expect = append(w.Expect, scenario.Check{EvictedGracefully: &scenario.EvictedGracefully{Workload: podOf(g), By: scenario.Anyone}})
 		}
 	}
-	w.Steps = []scenario.Step{s.step(t, w, target)}
+	w.Steps = []scenario.Step{scenario.StepFor(t.Name, target)}
+	if change := w.Steps[0].StateChange; change != nil {
+		change.State = "shutting-down"
+	}
 	return w
+}
+
+// hearsHooks reports that the handler would drain the group's nodes for their terminate hook.
+func (s *subject) hearsHooks(g *group) bool {
+	if s.Mode == scenario.IMDS {
+		return s.settings.Drains[history.Termination]
+	}
+	return g.tag != tagMissing && (s.Feed == nil || !slices.Contains(s.Feed.Omit, history.Termination))
 }
 
 func drained(g *group, by history.Actor) scenario.Check {
@@ -114,34 +127,18 @@ func article(title string) string {
 	return "a " + title
 }
 
-func (s *subject) step(t *trial, w *scenario.Scenario, target scenario.Target) scenario.Step {
-	step := scenario.StepFor(t.Name, target)
-	if step.StateChange != nil {
-		step.StateChange.State = "shutting-down"
-	}
-	if notice := step.SpotInterruption; notice != nil {
-		// In IMDS mode the handler waits until the deadline is this near. It gets the notice a little before
-		// then, so the pods have just the time that they would really have.
-		const toFetch, shortest = 3 * time.Second, 8 * time.Second
-		lead := max(0, s.settings.DrainTimeout)
-		if deadline := max(lead+toFetch, shortest); s.Mode == scenario.IMDS && deadline < spotNotice {
-			notice.Deadline, t.skipped = deadline, spotNotice-deadline
-			w.Timeout += deadline - lead - toFetch
-			s.assume("The handler sits out the first %s of a spot notice, so the run skips them; its times include them.", t.skipped)
-		}
-	}
-	return step
-}
-
 // writeFleet gives each group a node with one pod on it. Nothing owns the pod, so that no replacement can
 // land on another node that is under test.
-func (s *subject) writeFleet(w *scenario.Scenario) {
+func (s *subject) writeFleet(t *trial, w *scenario.Scenario) {
 	if s.Feed != nil {
 		w.Queue.Omit = s.Feed.Omit
 	}
-	if s.runsKarpenter() {
+	if slices.ContainsFunc(s.tested(), func(g *group) bool { return s.runsKarpenter(t, g) }) {
+		w.Karpenter = new(scenario.Default[scenario.Karpenter]())
 		// Who takes a message from a shared queue is chance, so that is a finding and not a run.
-		w.Karpenter = &scenario.Karpenter{Interruption: "ownQueue"}
+		if s.karpenterHasQueue() {
+			w.Karpenter.Interruption = "ownQueue"
+		}
 	}
 	for _, g := range s.tested() {
 		pod := scenario.Default[scenario.Workload]()
@@ -150,7 +147,7 @@ func (s *subject) writeFleet(w *scenario.Scenario) {
 			pod.Tolerations = append(pod.Tolerations, scenario.Toleration{Key: taint.Key, Operator: "Exists"})
 		}
 		w.Workloads = append(w.Workloads, pod)
-		if g.Type == install.Pool && s.runsKarpenter() {
+		if s.runsKarpenter(t, g) {
 			w.Karpenter.Resources = append(w.Karpenter.Resources, s.pool(g)...)
 		} else {
 			w.NodeGroups = append(w.NodeGroups, s.nodeGroup(g))
@@ -177,12 +174,12 @@ func (s *subject) tags(g *group) map[string]string {
 func (s *subject) nodeGroup(g *group) scenario.NodeGroup {
 	n := scenario.Default[scenario.NodeGroup]()
 	n.Name, n.Type, n.CapacityType, n.Labels, n.Taints = g.id, g.Type, g.capacityType(), g.Labels, g.Taints
-	n.ManagedTag, n.Tags = false, s.tags(g)
+	n.ManagedTag, n.Tags, n.GracefulShutdown = false, s.tags(g), !g.Abrupt
 	switch g.Type {
 	case install.Pool:
 		n.Type = scenario.Standalone
 	case scenario.SelfManaged:
-		n.TerminateHook = g.Hook
+		n.TerminateHook, n.CapacityRebalance = g.Hook, g.CapacityRebalance && g.Spot
 	}
 	return n
 }

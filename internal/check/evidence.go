@@ -37,7 +37,7 @@ var relatedKinds = []history.Kind{
 	history.Notice, history.NoticeFetched, history.NoticeWithdrawn, history.MessageReceived, history.MessageDeleted,
 	history.MessageDeadLettered, history.HookCompleted, history.HookTimedOut, history.Cordoned, history.Uncordoned,
 	history.Evicted, history.EvictionRefused, history.PodDeleted, history.Sigterm, history.Exited, history.Killed,
-	history.PodGone, history.PoweredOff, history.NodeDeleted, history.Fault, history.HandlerExited, history.Disruption,
+	history.PodGone, history.ShutdownBegan, history.PoweredOff, history.NodeDeleted, history.Fault, history.HandlerExited, history.Disruption,
 }
 
 // relatedEvents picks the first event of each of those kinds on the node, up to the failure.

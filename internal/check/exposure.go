@@ -39,7 +39,7 @@ var (
 	ofProcess = []history.Kind{history.Poll, history.Call, history.Fault, history.Log, history.Metric, history.HandlerStarted}
 	// afterTheEnd happen in the cloud, or to a process that still runs, and so never in the clearing away of a node.
 	afterTheEnd = []history.Kind{
-		history.InstanceLaunched, history.InstanceState, history.PoweredOff, history.Notice, history.NoticeWithdrawn,
+		history.InstanceLaunched, history.InstanceState, history.LaunchFailed, history.ShutdownBegan, history.PoweredOff, history.Notice, history.NoticeWithdrawn,
 		history.MessageSent, history.MessageReceived, history.MessageDeleted, history.MessageDeadLettered, history.MessageExpired,
 		history.HookCompleted, history.HookTimedOut, history.GroupUpdate, history.Disruption,
 	}

@@ -108,7 +108,7 @@ func closedBefore(n *index.Node, at time.Duration) bool {
 // reach finds when the node reached the goal at the actor's hands, or what stands in the way.
 // An obstacle with a non-zero until may yet clear.
 func (r *run) reach(n *index.Node, goal nth.Action, by history.Actor, from time.Duration) (time.Duration, *failure) {
-	lost := index.First(n.Events, from, history.PoweredOff, history.NodeDeleted)
+	lost := n.Lost(from)
 	blocked := func(f failure) (time.Duration, *failure) {
 		if lost == nil {
 			f.Until = index.Forever

@@ -108,7 +108,7 @@ func (r *run) notEvicted(c scenario.NotEvicted) outcome {
 	var died []string
 	for _, p := range pods {
 		switch {
-		case index.When(p.Lost()) <= index.When(p.Removed) && p.Lost() != nil:
+		case index.When(p.Death()) < index.When(p.Removed):
 			died = append(died, p.Host.Name)
 		case p.Removed != nil:
 			o.fail(failf("removed", "%s %s", describeActor(p.Removed.By), index.Describe(p.Removed)).SeenIn(p.Removed))
@@ -139,7 +139,7 @@ func (r *run) noPodLost(c scenario.NoPodLost) outcome {
 		if judged[placed.Workload]++; judged[placed.Workload] == 1 {
 			o.exposed = append(o.exposed, exposure{least: history.Halts, workload: placed.Workload})
 		}
-		switch lost := p.Lost(); {
+		switch lost := p.Death(); {
 		case p.Killed != nil && p.Killed.At < index.When(lost):
 			f := failf("killed", "pod %s did not exit by itself: it got SIGKILL", p.Name()).SeenIn(p.Removed, p.Sigterm, p.Killed)
 			if p.Removed != nil {
@@ -162,7 +162,7 @@ func (r *run) noPodLost(c scenario.NoPodLost) outcome {
 }
 
 var availabilityKinds = []history.Kind{
-	history.PodReady, history.PodNotReady, history.Evicted, history.PodDeleted, history.PodGone, history.PoweredOff, history.Ready,
+	history.PodReady, history.PodNotReady, history.Evicted, history.PodDeleted, history.PodGone, history.ShutdownBegan, history.PoweredOff, history.Ready,
 }
 
 func (r *run) available(c scenario.Available) outcome {
@@ -183,7 +183,7 @@ func (r *run) available(c scenario.Available) outcome {
 	least := 0
 	for _, e := range changes {
 		switch p := r.Pods[e.Pod]; {
-		case e.Kind == history.PoweredOff:
+		case e.Kind == history.PoweredOff, e.Kind == history.ShutdownBegan:
 			for _, p := range r.Node(e.Node).Pods {
 				delete(serving, p.Name())
 			}

@@ -110,13 +110,19 @@ type Node struct {
 	Uptime time.Duration
 }
 
-// Object is the Node to register, with no conditions yet.
+// Object is the Node to register, which is not yet Ready.
 func (n Node) Object() *corev1.Node {
 	own := labels.Set{corev1.LabelHostname: n.Name, corev1.LabelOSStable: "linux", corev1.LabelArchStable: runtime.GOARCH}
+	own = labels.Merge(own, n.Labels)
+	own["beta.kubernetes.io/os"], own["beta.kubernetes.io/arch"] = own[corev1.LabelOSStable], own[corev1.LabelArchStable]
+	// A kubelet hurries to report Ready only if it finds the condition there.
+	notReady := corev1.NodeCondition{
+		Type: corev1.NodeReady, Status: corev1.ConditionFalse, Reason: "KubeletNotReady", LastHeartbeatTime: metav1.Now(), LastTransitionTime: metav1.Now(),
+	}
 	return &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: n.Name, Labels: labels.Merge(own, n.Labels)},
+		ObjectMeta: metav1.ObjectMeta{Name: n.Name, Labels: own},
 		Spec:       corev1.NodeSpec{ProviderID: n.ProviderID, Taints: n.Taints},
-		Status:     corev1.NodeStatus{Capacity: n.Capacity, Allocatable: n.Capacity},
+		Status:     corev1.NodeStatus{Capacity: n.Capacity, Allocatable: n.Capacity, Conditions: []corev1.NodeCondition{notReady}},
 	}
 }
 

@@ -124,3 +124,8 @@ func TestFargateGivesEachPodANode(t *testing.T) {
 	t.Parallel()
 	run(t, 0, "testdata/fargate.yaml")
 }
+
+func TestPoolsFollowTheRealProvider(t *testing.T) {
+	t.Parallel()
+	run(t, 0, "testdata/pools")
+}

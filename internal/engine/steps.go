@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +23,7 @@ import (
 
 // playSteps plays the steps in order, with the scenario's churn going on beside them.
 func (w *world) playSteps(ctx context.Context) error {
+	w.fleet.Begin()
 	stopChurn := w.fleet.StartChurn()
 	defer stopChurn()
 	for i, step := range w.Scenario.Steps {
@@ -45,7 +47,8 @@ func (w *world) play(ctx context.Context, index int, step scenario.Step) error {
 	var nodes []string
 	if target := step.Target(); target != nil {
 		var err error
-		if nodes, err = w.choose(ctx, index, *target); err != nil {
+		needsNode := cmp.Or(step.Cordon, step.Drain, step.Uncordon, step.DeleteNode) != nil || step.Reboot != nil || step.ExpireTokens != nil
+		if nodes, err = w.choose(ctx, index, *target, needsNode); err != nil {
 			return err
 		}
 	}
@@ -62,9 +65,10 @@ func (w *world) play(ctx context.Context, index int, step scenario.Step) error {
 		return nil
 	case step.KillHandler != nil:
 		return w.killHandler(ctx, *step.KillHandler)
-	case step.Cordon != nil:
+	case step.Cordon != nil, step.Uncordon != nil:
+		patch := fmt.Appendf(nil, `{"spec":{"unschedulable":%t}}`, step.Cordon != nil)
 		return w.eachNode(nodes, func(name string) error {
-			_, err := w.operator.CoreV1().Nodes().Patch(ctx, name, types.MergePatchType, []byte(`{"spec":{"unschedulable":true}}`), metav1.PatchOptions{})
+			_, err := w.operator.CoreV1().Nodes().Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{})
 			return err
 		})
 	case step.DeleteNode != nil:

@@ -32,7 +32,7 @@ func (s *startup) unschedulable(pod *corev1.Pod) string {
 	if condition.Reason != corev1.PodReasonUnschedulable {
 		return ""
 	}
-	if booting := len(s.recorder.Motions()) > 0; booting {
+	if booting := slices.ContainsFunc(s.fleet.Motions(), func(m history.Motion) bool { return m.Reach == history.Boots }); booting {
 		clear(s.troubled)
 		return ""
 	}

@@ -25,8 +25,8 @@ func (w *world) named(selector scenario.Nodes) (names []string) {
 	return names
 }
 
-// choose finds the nodes that a step acts on, waiting for any that are still to come.
-func (w *world) choose(ctx context.Context, step int, target scenario.Target) ([]string, error) {
+// choose finds the nodes that a step acts on, waiting for any that are still to come. With needsNode, it also waits for them to boot.
+func (w *world) choose(ctx context.Context, step int, target scenario.Target, needsNode bool) ([]string, error) {
 	var chosen []string
 	err := w.untilNone(ctx, w.Scenario.Timeout, func() (string, error) {
 		chosen = w.candidates(target)
@@ -36,6 +36,10 @@ func (w *world) choose(ctx context.Context, step int, target scenario.Target) ([
 		}
 		if len(chosen) < needed {
 			return fmt.Sprintf("the step's nodes (%d of %d fit)", len(chosen), needed), nil
+		}
+		booting := func(m history.Motion) bool { return m.Reach == history.Boots && slices.Contains(chosen, m.Node) }
+		if needsNode && slices.ContainsFunc(w.fleet.Motions(), booting) {
+			return "the step's nodes to boot", nil
 		}
 		return "", nil
 	})

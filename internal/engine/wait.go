@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -45,13 +46,16 @@ func (w *world) until(ctx context.Context, ask func(events []history.Event, now 
 // often at first, because most such waits are short.
 func (w *world) untilNone(ctx context.Context, timeout time.Duration, obstacle func() (string, error)) error {
 	const soonest, latest = 5 * time.Millisecond, 100 * time.Millisecond
+	// A node may be on its way in the place of one that is ending.
+	const longestLaunch = 15 * time.Minute
+	launching := func(m history.Motion) bool { return m.Overdue == 0 && m.Reach >= history.Boots }
 	began := w.recorder.Now()
 	return w.until(ctx, func(_ []history.Event, now time.Duration) (check.Wait, error) {
 		what, err := obstacle()
 		switch {
 		case err != nil || what == "":
 			return check.Wait{}, err
-		case now > began+timeout:
+		case now > began+timeout && (now > began+timeout+longestLaunch || !slices.ContainsFunc(w.fleet.Motions(), launching)):
 			return check.Wait{}, fmt.Errorf("gave up after %s waiting for %s", timeout, what)
 		}
 		return check.Wait{For: what, Until: w.recorder.Now() + min(max((now-began)/4, soonest), latest)}, nil

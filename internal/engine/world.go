@@ -159,7 +159,7 @@ func (w *world) watchOwnPace(ctx context.Context) {
 }
 
 func (w *world) startMocks(ctx context.Context) (err error) {
-	w.cloud = cloud.New(w.recorder, w.Seed)
+	w.cloud = cloud.New(w.recorder, w.Seed, fleet.Zones(w.Scenario)...)
 	w.onClose(w.cloud.Close)
 	listen, dial := w.cluster.HostIP()
 	if w.mocks, err = mocks.Serve(mocks.Config{Listen: listen, Dial: dial, Cloud: w.cloud, Recorder: w.recorder, Faults: w.faults}); err != nil {

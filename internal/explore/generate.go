@@ -144,7 +144,7 @@ func (a *generator) group(name string) *scenario.NodeGroup {
 	}
 	g := scenario.Default[scenario.NodeGroup]()
 	g.Name, g.Count = name, 0
-	g.GracefulShutdown = a.chance(15)
+	g.GracefulShutdown, g.JoinDelay = a.chance(50), a.seconds(0, 3)
 	switch {
 	case !a.queue():
 		g.IMDSTokens = oneOf(a, "optional", "optional", "required", "unsupported")
@@ -157,7 +157,7 @@ func (a *generator) group(name string) *scenario.NodeGroup {
 	case hooked:
 		g.TerminateHook = a.hook()
 	case growing:
-		g.LaunchHook, g.JoinDelay = a.hook(), a.seconds(0, 3)
+		g.LaunchHook = a.hook()
 	case steady, idle:
 		g.CapacityType = "on-demand"
 	case lone:
@@ -168,6 +168,9 @@ func (a *generator) group(name string) *scenario.NodeGroup {
 		g.ManagedTag = false
 	case away:
 		g.Joins, g.TerminateHook = "otherCluster", a.hook()
+	}
+	if g.AutoScaled() {
+		g.HealthCheckDelay = a.seconds(0, 3)
 	}
 	a.s.NodeGroups = append(a.s.NodeGroups, g)
 	return &a.s.NodeGroups[len(a.s.NodeGroups)-1]

@@ -96,6 +96,7 @@ func (a *generator) add() {
 func (a *generator) interrupt(at time.Duration, node scenario.Target) *scenario.SpotInterruption {
 	notice := scenario.Default[scenario.SpotInterruption]()
 	notice.Target, notice.Action = node, oneOf(a, "terminate", "terminate", "terminate", "stop")
+	notice.Alone = a.chance(50)
 	if a.chance(20) {
 		notice.Deadline = a.seconds(5, 8)
 	}

@@ -83,7 +83,7 @@ func (c *churner) play(act churnAct) error {
 	if act.kind == churnRemove {
 		return c.scaleIn(c.machine(act.node))
 	}
-	return c.config.Cloud.Interrupt(act.node, cloud.SpotTerminate, c.Deadline)
+	return c.interrupt(act.node, cloud.SpotTerminate, c.Deadline, c.Alone)
 }
 
 // growWhenRoom holds a launch back while a removal that the plan counted on is late.

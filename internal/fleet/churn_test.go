@@ -12,7 +12,7 @@ import (
 )
 
 const churning = `
-nodeGroups: [{name: a, count: 5}, {name: b, count: 5, capacityRebalance: true}, {name: calm}]
+nodeGroups: [{name: a, count: 5, joinDelay: 0s, healthCheckDelay: 7s}, {name: b, count: 5, joinDelay: 0s, capacityRebalance: true}, {name: calm}]
 churn: {groups: [a, b], launchEvery: 20s, removeEvery: 30s, interruptEvery: 10s, deadline: 15s}
 steps: [{wait: 1s}]
 `
@@ -24,14 +24,15 @@ func victims(t *testing.T, seed uint64, bootTime time.Duration) (chosen []string
 		time.Sleep(5 * time.Minute)
 		stop()
 		for _, e := range slices.Concat(w.events(history.Notice, history.SpotInterruption), w.events(history.Notice, history.Termination)) {
-			chosen = append(chosen, e.Node+" "+e.Name)
+			chosen = append(chosen, e.Node)
 		}
+		chosen = slices.Compact(slices.Sorted(slices.Values(chosen)))
 		time.Sleep(time.Hour)
 		w.wantCount(len(chosen), history.PoweredOff)
 		w.wantCount(0, history.Notice, "calm-0")
 		w.wantCount(0, history.HarnessError)
 	})
-	return slices.Sorted(slices.Values(chosen))
+	return chosen
 }
 
 func TestSeedDecidesChurnWhateverTheSpeed(t *testing.T) {
@@ -95,7 +96,7 @@ func TestChurnKeepsItsStatedRates(t *testing.T) {
 }
 
 func TestOnlyNewcomersAreRecommendedToRebalance(t *testing.T) {
-	s := parse(t, "nodeGroups: [{name: a}]\nchurn: {groups: [a], rebalanceNewAfter: 7s}\nsteps: [{scaleOut: {group: a}}]")
+	s := parse(t, "nodeGroups: [{name: a, joinDelay: 0s}]\nchurn: {groups: [a], rebalanceNewAfter: 7s}\nsteps: [{scaleOut: {group: a}}]")
 	simulate(t, Config{Scenario: s}, 0, func(w *world) {
 		time.Sleep(time.Second)
 		defer w.StartChurn()()

@@ -127,7 +127,7 @@ func (g *churnGroup) apply(act *churnAct, deadline time.Duration) bool {
 	act.node = g.live[i]
 	g.live = slices.Delete(g.live, i, i+1)
 	if act.kind == churnInterrupt && g.AutoScaled() {
-		if g.Rebalances() {
+		if deadline += g.HealthCheckDelay; g.Rebalances() {
 			deadline = 0
 		}
 		g.due = append(g.due, act.at+deadline)

@@ -148,10 +148,9 @@ func (f *Fleet) fargateLabels(profile scenario.NodeGroup, pod *corev1.Pod) map[s
 	if f.config.HandlerNode && handlerOnFargate(f.config.Scenario) && pod.Labels[cluster.WorkloadLabel] == history.HandlerWorkload {
 		group = scenario.HandlerGroup // which the handler's pod selects
 	}
-	return map[string]string{
+	return labels.Merge(catalogue.ZoneLabels(f.config.Cloud.Zones()[0]), labels.Set{
 		computeType: fargateCompute, cluster.GroupLabel: group, corev1.LabelOSStable: "linux", corev1.LabelArchStable: catalogue.X86,
-		corev1.LabelTopologyRegion: cloud.Region, corev1.LabelTopologyZone: cloud.Zones[0],
-	}
+	})
 }
 
 // addFargateNode names and records the pod's node. No EC2 instance is behind it.
@@ -159,10 +158,10 @@ func (f *Fleet) addFargateNode(profile scenario.NodeGroup, pod *corev1.Pod) clus
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.fargateNodes++
-	short, name := f.nextName(profile.Name), fmt.Sprintf("fargate-ip-10-16-%d-%d.ec2.internal", f.fargateNodes/250, 4+f.fargateNodes%250)
+	short, name := f.nextName(profile.Name), fmt.Sprintf("fargate-ip-10-16-%d-%d%s", f.fargateNodes/250, 4+f.fargateNodes%250, f.config.Cloud.Domain())
 	f.config.Recorder.Record(history.Event{
 		Kind: history.InstanceLaunched, By: history.EKS, Node: short, Name: profile.Name,
-		Attrs: map[string]string{"instanceType": fargateCompute, "zone": cloud.Zones[0], "capacityType": cloud.OnDemand},
+		Attrs: map[string]string{"instanceType": fargateCompute, "zone": f.config.Cloud.Zones()[0], "capacityType": cloud.OnDemand},
 	})
 	capacity := corev1.ResourceList{
 		corev1.ResourcePods: resource.MustParse("1"), corev1.ResourceCPU: resource.MustParse("2"),
@@ -174,7 +173,7 @@ func (f *Fleet) addFargateNode(profile scenario.NodeGroup, pod *corev1.Pod) clus
 		}
 	}
 	return cluster.Node{
-		Name: name, ProviderID: fmt.Sprintf("aws:///%s/%s/%s", cloud.Zones[0], pod.UID, name), Capacity: capacity,
+		Name: name, ProviderID: fmt.Sprintf("aws:///%s/%s/%s", f.config.Cloud.Zones()[0], pod.UID, name), Capacity: capacity,
 		Labels: labels.Merge(f.fargateLabels(profile, pod), labels.Set{cluster.NodeLabel: short, corev1.LabelHostname: name}),
 		Taints: []corev1.Taint{{Key: computeType, Value: fargateCompute, Effect: corev1.TaintEffectNoSchedule}},
 	}
@@ -184,8 +183,8 @@ func (f *Fleet) addFargateNode(profile scenario.NodeGroup, pod *corev1.Pod) clus
 func (f *Fleet) hostOnFargate(profile scenario.NodeGroup, node cluster.Node, pod *corev1.Pod, over <-chan struct{}) error {
 	short := node.Labels[cluster.NodeLabel]
 	booted := f.booting(short)
-	if err := clock.Sleep(f.ctx, profile.JoinDelay); err != nil {
-		return err
+	if f.begun.Load() && clock.Sleep(f.ctx, profile.JoinDelay) != nil {
+		return nil
 	}
 	if err := f.startNode(node); err != nil {
 		return err

@@ -5,10 +5,12 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
@@ -45,11 +47,14 @@ type Fleet struct {
 	cancel context.CancelCauseFunc
 	tasks  sync.WaitGroup
 	// The clients, the groups and Karpenter do not change after Start.
-	asCloud, asEKS kubernetes.Interface
-	groups         map[string]*group
-	karpenter      *karpenter.Karpenter
+	asCloud, asEKS, asOperator kubernetes.Interface
+	groups                     map[string]*group
+	karpenter                  *karpenter.Karpenter
 	// starting holds a place for each machine that is starting.
 	starting chan struct{}
+
+	// begun is set once the steps have. Until then new nodes come at once, since they stand for ones that were there before.
+	begun atomic.Bool
 
 	// mu guards what follows, and the changing fields of groups and machines.
 	mu       sync.Mutex
@@ -59,6 +64,8 @@ type Fleet struct {
 	fargateNodes int
 	// dying holds the sessions whose power is cut and that have not yet halted.
 	dying map[*session]bool
+	// chores holds the motion of each task that spawn has begun, and its group.
+	chores map[*history.Motion]*group
 }
 
 // New returns a fleet that has no machines yet.
@@ -66,7 +73,7 @@ func New(config Config) *Fleet {
 	const concurrentBoots = 32
 	f := &Fleet{
 		config: config, groups: map[string]*group{}, starting: make(chan struct{}, concurrentBoots),
-		machines: map[string]*machine{}, launches: map[string]int{}, dying: map[*session]bool{},
+		machines: map[string]*machine{}, launches: map[string]int{}, dying: map[*session]bool{}, chores: map[*history.Motion]*group{},
 	}
 	f.ctx, f.cancel = context.WithCancelCause(context.Background())
 	return f
@@ -80,6 +87,9 @@ func (f *Fleet) Start(ctx context.Context) (err error) {
 		return err
 	}
 	if f.asEKS, err = cluster.NewClient(f.config.KubeAs(history.EKS)); err != nil {
+		return err
+	}
+	if f.asOperator, err = cluster.NewClient(f.config.KubeAs(history.Operator)); err != nil {
 		return err
 	}
 	if queue := f.config.Scenario.Queue; f.config.Mode == scenario.QueueMode {
@@ -128,18 +138,40 @@ func (f *Fleet) followCloud() {
 // serve runs a controller in the background, for as long as the run lasts. Its failure ends the run.
 func (f *Fleet) serve(what string, task func() error) { f.tasks.Go(func() { f.check(what, task()) }) }
 
-// spawn is serve for a task that ends by itself, and that the run may therefore wait for. node is the only one that it acts on, or "".
-func (f *Fleet) spawn(what, node string, task func() error) {
-	end := f.config.Recorder.Begin(history.Motion{What: what, Node: node, Reach: history.Alerts})
-	f.serve(what, func() error {
-		defer end()
-		return task()
+// spawn is serve for a task that ends by itself, and that the run may therefore wait for. g is the group whose launches it waits for, or nil.
+func (f *Fleet) spawn(g *group, motion history.Motion, task func() error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.chores[&motion] = g
+	f.serve(motion.What, func() error {
+		err := task()
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		delete(f.chores, &motion)
+		return err
 	})
 }
 
+// chore is the motion of a task that can lead to anything, on one node or with "" on any.
+func chore(what, node string) history.Motion {
+	return history.Motion{What: what, Node: node, Reach: history.Alerts}
+}
+
+// Begin says that the steps are about to.
+func (f *Fleet) Begin() { f.begun.Store(true) }
+
 // Motions lists all that is under way in the cloud, the fleet and Karpenter.
 func (f *Fleet) Motions() []history.Motion {
-	motions := f.config.Recorder.Motions()
+	var motions []history.Motion
+	f.mu.Lock()
+	for motion, g := range f.chores {
+		if motions = append(motions, *motion); g != nil {
+			motions[len(motions)-1].Overdue = g.starved
+		}
+	}
+	f.mu.Unlock()
+	slices.SortFunc(motions, func(a, b history.Motion) int { return cmp.Compare(a.What, b.What) })
+	motions = append(motions, f.config.Recorder.Motions()...)
 	if f.karpenter != nil {
 		motions = append(motions, f.karpenter.Motions()...)
 	}

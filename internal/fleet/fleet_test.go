@@ -54,7 +54,7 @@ nodeGroups:
 
 func TestReclaimedInstanceDiesAtItsDeadlineAndIsReplaced(t *testing.T) {
 	play(t, `
-nodeGroups: [{name: a, joinDelay: 9s, terminateHook: {}}]
+nodeGroups: [{name: a, joinDelay: 9s, terminateHook: {}, healthCheckDelay: 0s, gracefulShutdown: false}]
 steps: [{spotInterruption: {node: a-0, deadline: 30s}}]
 `, func(w *world) {
 		w.wantAt(30*time.Second, history.PoweredOff, "a-0")
@@ -66,7 +66,7 @@ steps: [{spotInterruption: {node: a-0, deadline: 30s}}]
 
 func TestGracefulMachineIsOffOnlyAfterItsShutdown(t *testing.T) {
 	play(t, `
-nodeGroups: [{name: a, gracefulShutdown: true}]
+nodeGroups: [{name: a, healthCheckDelay: 0s}]
 steps: [{spotInterruption: {node: a-0, deadline: 30s}}]
 `, func(w *world) {
 		w.wantAt(30*time.Second, history.InstanceLaunched, "a-1")
@@ -77,7 +77,7 @@ steps: [{spotInterruption: {node: a-0, deadline: 30s}}]
 
 func TestGroupDoesNotCutAStoppingMachinesTimeShort(t *testing.T) {
 	play(t, `
-nodeGroups: [{name: a}]
+nodeGroups: [{name: a, healthCheckDelay: 0s, gracefulShutdown: false}]
 steps: [{stateChange: {node: a-0, state: stopping, takes: 40s}}]
 `, func(w *world) {
 		w.wantAt(0, history.InstanceLaunched, "a-1")
@@ -88,7 +88,7 @@ steps: [{stateChange: {node: a-0, state: stopping, takes: 40s}}]
 
 func TestNothingReplacesAScaledInOrStandaloneInstance(t *testing.T) {
 	play(t, `
-nodeGroups: [{name: a, terminateHook: {timeout: 50s}}, {name: b, type: standalone}]
+nodeGroups: [{name: a, terminateHook: {timeout: 50s}, gracefulShutdown: false}, {name: b, type: standalone, gracefulShutdown: false}]
 steps: [{scaleIn: {node: a-0}}, {spotInterruption: {node: b-0}}]
 `, func(w *world) {
 		w.wantAt(50*time.Second, history.PoweredOff, "a-0")
@@ -99,7 +99,7 @@ steps: [{scaleIn: {node: a-0}}, {spotInterruption: {node: b-0}}]
 
 func TestRebootReturnsWhenTheMachineIsBack(t *testing.T) {
 	play(t, `
-nodeGroups: [{name: a}]
+nodeGroups: [{name: a, gracefulShutdown: false}]
 steps: [{reboot: {node: a-0, downtime: 8s}}, {scaleOut: {group: a}}]
 `, func(w *world) {
 		w.wantAt(0, history.PoweredOff, "a-0")
@@ -112,7 +112,7 @@ steps: [{reboot: {node: a-0, downtime: 8s}}, {scaleOut: {group: a}}]
 
 func TestRebootReturnsIfTheInstanceEndsMeanwhile(t *testing.T) {
 	play(t, `
-nodeGroups: [{name: a}]
+nodeGroups: [{name: a, healthCheckDelay: 0s, gracefulShutdown: false}]
 steps: [{spotInterruption: {node: a-0, deadline: 5s}}, {reboot: {node: a-0, downtime: 1h}}, {scaleOut: {group: a}}]
 `, func(w *world) { w.wantAt(5*time.Second, history.InstanceLaunched, "a-2") })
 }
@@ -130,15 +130,15 @@ nodeGroups: [{name: a, capacityRebalance: true, launchHook: {timeout: 10s, defau
 steps: [{rebalanceRecommendation: {node: a-0}}, {spotInterruption: {node: a-0}}]
 `, func(w *world) {
 		w.wantAt(0, history.InstanceLaunched, "a-1")
-		w.wantAt(10*time.Second+healthCheck, history.PoweredOff, "a-0")
+		w.wantAt(30*time.Second, history.ShutdownBegan, "a-0")
 		w.wantCount(2, history.InstanceLaunched)
 	})
 }
 
 func TestUpdateSurgesThenRetiresSoManyAtATime(t *testing.T) {
 	play(t, `
-nodeGroups: [{name: a, type: managed, count: 6, maxUnavailable: 2, joinDelay: 10s}]
-steps: [{updateGroup: {group: a, instanceType: m6i.large}}]
+nodeGroups: [{name: a, type: managed, count: 6, maxUnavailable: 2, joinDelay: 10s, gracefulShutdown: false, launchTemplate: {}}]
+steps: [{updateGroup: {group: a, launchTemplate: {version: 2, instanceType: m6i.large}}}]
 `, func(w *world) {
 		var ends []time.Duration
 		for _, e := range w.events(history.PoweredOff) {
@@ -187,7 +187,7 @@ func TestNoticeThatCannotBePublishedIsAnError(t *testing.T) {
 }
 
 func TestBackgroundFailureIsRecordedButClosingIsNot(t *testing.T) {
-	s := parse(t, "nodeGroups: [{name: a}]\nsteps: [{scaleOut: {group: a}}]")
+	s := parse(t, "nodeGroups: [{name: a, joinDelay: 0s}]\nsteps: [{scaleOut: {group: a}}]")
 	for _, refusal := range []error{errors.New("no room"), nil} {
 		simulate(t, Config{Scenario: s}, time.Minute, func(w *world) {
 			w.refusal = refusal

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/drainlab/drainlab/harness/history"
@@ -41,6 +42,11 @@ type machine struct {
 
 	// current is the latest session to have begun, and next the one that the next boot begins.
 	current, next *session
+	zone          string
+	// successor is the place that it leaves in its group, once released.
+	successor *vacancy
+	// doomed is set if its whole group is being deleted.
+	doomed bool
 	// released is set once the group wants no further instance in this one's place.
 	released bool
 }
@@ -69,16 +75,24 @@ func (f *Fleet) launch(b blueprint) (*machine, error) {
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	b.spec.Name = f.nextName(b.spec.Group)
+	if !f.begun.Load() {
+		b.joinDelay = 0
+	}
+	b.spec.Name, b.spec.Pending = f.nextName(b.spec.Group), b.joinDelay/6
 	instance, err := f.config.Cloud.Launch(b.spec)
 	if err != nil {
 		return nil, err
 	}
-	m := &machine{name: instance.Name, outside: b.outside, joinDelay: b.joinDelay, first: f.newSession()}
+	m := &machine{name: instance.Name, outside: b.outside, joinDelay: b.joinDelay, first: f.newSession(), zone: instance.Zone, successor: newVacancy()}
+	if g := f.groups[instance.Group]; g != nil {
+		g.members = append(g.members, m)
+		g.population[m.zone]++
+	}
 	m.node = cluster.Node{
 		Name: instance.NodeName, ProviderID: instance.ProviderID(), Taints: b.taints, Capacity: kind.Capacity(),
-		Labels: labels.Merge(kind.Labels(), labels.Set{corev1.LabelHostname: instance.NodeName, corev1.LabelTopologyZone: instance.Zone}),
+		Labels: labels.Merge(kind.Labels(), catalogue.ZoneLabels(instance.Zone)),
 	}
+	m.node.Labels[corev1.LabelHostname] = instance.NodeName
 	maps.Copy(m.node.Labels, b.labels)
 	m.node.Labels[cluster.NodeLabel], m.node.Labels[cluster.GroupLabel] = instance.Name, instance.Group
 	m.next, f.machines[m.name] = m.first, m
@@ -138,7 +152,15 @@ func (f *Fleet) run(m *machine, s *session, initial bool, before []*session, boo
 	} else if s == m.first {
 		delay = m.joinDelay
 	}
-	joins := !m.outside && !s.endsWithin(time.After(delay))
+	// A node joins some time before its network is up, and is not Ready until then.
+	notReady := min(delay/4, 15*time.Second)
+	joins := !m.outside && !s.endsWithin(time.After(delay-notReady))
+	if joins && notReady > 0 {
+		if _, err := f.asCloud.CoreV1().Nodes().Create(f.ctx, node.Object(), metav1.CreateOptions{}); err != nil {
+			return err
+		}
+		joins = !s.endsWithin(time.After(notReady))
+	}
 	if joins {
 		if err := f.startNode(node); err != nil {
 			return err

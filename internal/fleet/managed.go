@@ -1,10 +1,12 @@
 package fleet
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"hash/crc32"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/drainlab/drainlab/harness/history"
@@ -20,6 +22,7 @@ func eksHook(name string) *cloud.Hook {
 // addEKSFields gives the blueprint a managed group's type, tags and labels. The caller holds Fleet.mu.
 func (g *group) addEKSFields(b *blueprint) {
 	b.spec.Type = g.template.launchedType()
+	b.spec.GracefulShutdown = g.GracefulShutdown && strings.HasPrefix(cmp.Or(g.template.amiType, defaultAMIType), "AL2023")
 	b.spec.Tags["eks:cluster-name"], b.spec.Tags["eks:nodegroup-name"] = "drainlab", g.Name
 	b.labels[eksPrefix+"nodegroup"] = g.Name
 	b.labels[eksPrefix+"nodegroup-image"] = g.template.image()
@@ -34,9 +37,9 @@ func (g *group) addEKSFields(b *blueprint) {
 func (f *Fleet) manage(g *group, m *machine, change cloud.Change) {
 	switch change.Kind {
 	case cloud.Interrupted:
-		f.spawn("EKS's drain of "+m.name, m.name, func() error { return f.tryDrain(g, m) })
+		f.spawn(nil, chore("EKS's drain of "+m.name, m.name), func() error { return f.tryDrain(g, m) })
 	case cloud.HookBegan:
-		f.spawn("EKS's answer to the hook of "+m.name, m.name, func() error { return f.answerHook(g, m, change.Action) })
+		f.spawn(nil, chore("EKS's answer to the hook of "+m.name, m.name), func() error { return f.answerHook(g, m, change.Action) })
 	}
 }
 
@@ -53,19 +56,17 @@ func (f *Fleet) answerHook(g *group, m *machine, action cloud.Action) error {
 	return nil
 }
 
-func (f *Fleet) handOverManaged(old, successor *machine) error {
-	if !successor.outside {
-		if _, err := f.awaitReady(f.ctx, successor.name); err != nil {
-			return err
-		}
-	}
-	// EKS drains within the terminate hook.
-	return f.scaleIn(old)
-}
-
 // tryDrain is a drain that a budget can delay but not fail.
 func (f *Fleet) tryDrain(g *group, m *machine) error {
-	if err := f.drain(f.ctx, m, g.DrainTimeout, f.evict); !errors.Is(err, errPodsRemain) {
+	// https://docs.aws.amazon.com/eks/latest/userguide/delete-managed-node-group.html
+	const whenDeleting = 5 * time.Minute
+	f.mu.Lock()
+	limit := g.DrainTimeout
+	if m.doomed {
+		limit = min(limit, whenDeleting)
+	}
+	f.mu.Unlock()
+	if err := f.drain(f.ctx, f.asEKS, m, limit, evict); !errors.Is(err, errPodsRemain) {
 		return err
 	}
 	return nil

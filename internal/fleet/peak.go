@@ -36,10 +36,16 @@ func groupPeak(s *scenario.Scenario, g scenario.NodeGroup) int {
 	if !g.AutoScaled() {
 		return size
 	}
-	if churnOverlaps(s, g) || g.GracefulShutdown && g.LaunchHook != nil {
+	if churnOverlaps(s, g) {
 		return unbounded
 	}
 	peak := size
+	if g.GracefulShutdown && g.LaunchHook != nil {
+		peak += max(1, size-g.Count) // An abandoned instance shuts down beside its successor.
+	}
+	if len(g.Zones) > 1 {
+		peak++
+	}
 	for _, step := range s.Steps {
 		peak += overlap(s, step, g, size)
 	}
@@ -50,10 +56,13 @@ func groupPeak(s *scenario.Scenario, g scenario.NodeGroup) int {
 func overlap(s *scenario.Scenario, step scenario.Step, g scenario.NodeGroup, size int) int {
 	switch {
 	case step.StateChange != nil && step.StateChange.State == string(cloud.Running):
-	case g.Replaces(step) && (g.GracefulShutdown || g.Rebalances() || step.StateChange != nil):
+	case g.Replaces(step) && (g.GracefulShutdown || g.Rebalances() || step.StateChange != nil || step.ScheduledMaintenance != nil):
 		return reach(s, *step.Target(), g.Name, size)
 	case step.UpdateGroup != nil && step.UpdateGroup.Group == g.Name:
-		surge := surgeSize(g, size, len(cloud.Zones))
+		if g.Type != scenario.Managed || step.UpdateGroup.InstanceType+step.UpdateGroup.AMIType != "" {
+			return size
+		}
+		surge := surgeSize(g, size, len(Zones(s)))
 		if g.GracefulShutdown {
 			return min(size, surge+maxUnavailable(g, size))
 		}

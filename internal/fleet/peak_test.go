@@ -36,9 +36,7 @@ func randomFleet(random *rand.Rand) string {
 	steps := []string{
 		"spotInterruption: {node: NODE}", "spotInterruption: {node: NODE, deadline: 5s}", "rebalanceRecommendation: {node: NODE}",
 		"stateChange: {node: NODE, state: shutting-down}", "scaleIn: {node: NODE}", "reboot: {node: NODE}", "scaleOut: {group: a}", "wait: 10s",
-	}
-	if kind == "type: managed" {
-		steps = append(steps, "updateGroup: {group: a, instanceType: m5.large}")
+		"scheduledMaintenance: {node: NODE, notBefore: 9s}", "updateGroup: {group: a, instanceType: m6i.large}",
 	}
 	body += "steps:\n"
 	for range 1 + random.IntN(5) {
@@ -54,7 +52,7 @@ func TestPeak(t *testing.T) {
 		body string
 		want int
 	}{
-		{"nodeGroups: [{name: a, count: 2}, {name: far, joins: never}]\nsteps: [{spotInterruption: {group: a}}]", 3},
+		{"nodeGroups: [{name: a, count: 2, gracefulShutdown: false}, {name: far, joins: never}]\nsteps: [{spotInterruption: {group: a}}]", 3},
 		{"nodeGroups: [{name: a, count: 3, gracefulShutdown: true}]\nsteps: [{spotInterruption: {group: a, pick: 2}}]", 6},
 		{"nodeGroups: [{name: a, count: 2, gracefulShutdown: true}]\nsteps: [{cordon: {group: a, as: x-1}}, {spotInterruption: {node: x-1}}]", 5},
 		{web + fmt.Sprintf(pool, ""), 11},

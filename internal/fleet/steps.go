@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/harness/scenario"
@@ -29,7 +30,9 @@ func (f *Fleet) Do(ctx context.Context, step scenario.Step, nodes []string) erro
 	switch {
 	case step.SpotInterruption != nil:
 		notice := step.SpotInterruption
-		return each(func(name string) error { return aws.Interrupt(name, cloud.SpotAction(notice.Action), notice.Deadline) })
+		return each(func(name string) error {
+			return f.interrupt(name, cloud.SpotAction(notice.Action), notice.Deadline, notice.Alone)
+		})
 	case step.RebalanceRecommendation != nil:
 		return each(aws.RecommendRebalance)
 	case step.ScheduledMaintenance != nil:
@@ -55,6 +58,16 @@ func (f *Fleet) Do(ctx context.Context, step scenario.Step, nodes []string) erro
 		return f.startUpdate(*step.UpdateGroup)
 	case step.UpdateKarpenter != nil && f.karpenter != nil:
 		return f.applyPools(ctx, "steps", step.UpdateKarpenter.Resources)
+	case step.Drain != nil:
+		return f.drainAsOperator(ctx, nodes)
+	case step.NoCapacity != nil:
+		lack := step.NoCapacity
+		shortage := cloud.Shortage{Offering: cloud.Offering{InstanceType: lack.InstanceType, Zone: lack.Zone, CapacityType: lack.CapacityType}}
+		if lack.For > 0 {
+			shortage.Until = time.Now().Add(lack.For)
+		}
+		aws.AddShortage(shortage)
+		return nil
 	case step.Message != nil:
 		f.send(*step.Message)
 		return nil
@@ -62,6 +75,13 @@ func (f *Fleet) Do(ctx context.Context, step scenario.Step, nodes []string) erro
 		return each(aws.ExpireTokens)
 	}
 	return fmt.Errorf("the fleet cannot play %s", step.Verb())
+}
+
+func (f *Fleet) interrupt(name string, action cloud.SpotAction, deadline time.Duration, alone bool) error {
+	if alone {
+		return f.config.Cloud.Interrupt(name, action, deadline)
+	}
+	return f.config.Cloud.Reclaim(name, action, deadline)
 }
 
 func (f *Fleet) reboot(ctx context.Context, reboot scenario.Reboot, nodes []string) error {

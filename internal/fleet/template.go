@@ -51,6 +51,12 @@ func (t template) updated(update scenario.UpdateGroup) template {
 	return t
 }
 
+// replaces reports that a managed group cannot be updated from the one to the other:
+// https://docs.aws.amazon.com/AWSCloudFormation/latest/TemplateReference/aws-resource-eks-nodegroup.html
+func (t template) replaces(before template) bool {
+	return t.instanceType != before.instanceType || t.amiType != before.amiType
+}
+
 func (t template) hasLaunchTemplate() bool { return t.launch != scenario.LaunchTemplate{} }
 
 func (t template) launchedType() string {

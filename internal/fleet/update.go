@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,30 +25,34 @@ type updateFailure struct{ code, node string }
 
 func (e updateFailure) Error() string { return e.code + " on " + e.node }
 
-// startUpdate points the group at its new template, and replaces its nodes in the background.
+// startUpdate points the group at its new template, and replaces or deletes its nodes in the background.
 func (f *Fleet) startUpdate(update scenario.UpdateGroup) error {
 	g := f.groups[update.Group]
-	if g == nil || g.Type != scenario.Managed {
-		return fmt.Errorf("%s is not a managed group", update.Group)
-	}
 	f.mu.Lock()
-	defer f.mu.Unlock()
-	if g.updating {
-		return fmt.Errorf("EKS is still updating %s; await its groupUpdate event first", g.Name)
+	before, busy, old := g.template, g.updating, slices.Clone(g.members)
+	g.updating, g.template = true, before.updated(update)
+	whole := g.template.replaces(before)
+	f.mu.Unlock()
+	if busy {
+		return fmt.Errorf("%s is still being updated; await its groupUpdate event first", g.Name)
 	}
-	g.updating, g.template = true, g.template.updated(update)
-	var old []cloud.Instance
-	for _, instance := range f.config.Cloud.Instances() {
-		if instance.Group == g.Name && !f.machines[instance.Name].released {
-			old = append(old, instance)
-		}
+	status := history.Event{Kind: history.GroupUpdate, By: history.Cloud, Name: g.Name, Value: "InProgress"}
+	if g.Type == scenario.Managed {
+		status.By = history.EKS
 	}
-	status := history.Event{Kind: history.GroupUpdate, By: history.EKS, Name: g.Name, Value: "InProgress"}
 	f.config.Recorder.Record(status)
-
-	f.spawn("the update of "+g.Name, "", func() error {
-		status.Value = "Successful"
-		if err := f.roll(g, old, update.Force); errors.As(err, &updateFailure{}) {
+	f.spawn(g, chore("the update of "+g.Name, ""), func() (err error) {
+		switch {
+		case update.Delete:
+			err = f.deleteAll(old)
+		case g.Type != scenario.Managed:
+			err = f.refresh(g, old, update)
+		case whole:
+			err = f.replaceGroup(g, old)
+		default:
+			err = f.roll(g, old, update.Force)
+		}
+		if status.Value = "Successful"; errors.As(err, &updateFailure{}) {
 			status.Value, status.Text = "Failed", err.Error()
 		} else if err != nil {
 			return err
@@ -61,54 +66,115 @@ func (f *Fleet) startUpdate(update scenario.UpdateGroup) error {
 	return nil
 }
 
-// roll replaces the old instances: a surge first, then so many at a time.
-func (f *Fleet) roll(g *group, old []cloud.Instance, force bool) error {
-	random := rand.New(rand.NewPCG(f.config.Seed, uint64(crc32.ChecksumIEEE([]byte(g.Name)))))
-	random.Shuffle(len(old), func(i, j int) { old[i], old[j] = old[j], old[i] })
-	if err := f.surge(g, old); err != nil {
+// deleteAll terminates the machines at once, and waits for their end.
+func (f *Fleet) deleteAll(machines []*machine) (err error) {
+	for _, m := range machines {
+		f.mu.Lock()
+		m.doomed = true
+		f.mu.Unlock()
+		err = cmp.Or(err, f.scaleIn(m))
+	}
+	for _, m := range machines {
+		err = cmp.Or(err, f.awaitEnd(f.ctx, m))
+	}
+	return err
+}
+
+// replaceGroup makes a new managed group and then deletes the old one, as CloudFormation does.
+func (f *Fleet) replaceGroup(g *group, old []*machine) error {
+	if err := f.surge(g, old, nil); err != nil {
 		return err
 	}
-	for _, instance := range old {
+	return f.deleteAll(old)
+}
+
+// refresh is an instance refresh: https://docs.aws.amazon.com/autoscaling/ec2/userguide/asg-instance-refresh.html
+func (f *Fleet) refresh(g *group, old []*machine, update scenario.UpdateGroup) error {
+	first, extra := refreshBatch(len(old), update)
+	for batch := range slices.Chunk(old, first+extra) {
+		var replacing errgroup.Group
+		for i, m := range batch {
+			var err error
+			if i < len(batch)-extra {
+				err = f.terminateAndReplace(g, m)
+			} else {
+				_, err = f.replace(g, m)
+			}
+			replacing.Go(func() error { return cmp.Or(err, f.handOver(g, m, update.Warmup), f.awaitEnd(f.ctx, m)) })
+		}
+		if err := replacing.Wait(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// refreshBatch is how many instances at a time go before their successors come, and how many after.
+func refreshBatch(size int, update scenario.UpdateGroup) (first, extra int) {
+	share := func(percent int) int { return (size*percent + 99) / 100 }
+	first, extra = size-share(update.MinHealthy), share(update.MaxHealthy)-size
+	if extra == 0 {
+		first = max(first, 1)
+	}
+	return first, extra
+}
+
+// roll replaces a managed group's instances: a surge first, then so many at a time.
+func (f *Fleet) roll(g *group, old []*machine, force bool) error {
+	random := rand.New(rand.NewPCG(f.config.Seed, uint64(crc32.ChecksumIEEE([]byte(g.Name)))))
+	random.Shuffle(len(old), func(i, j int) { old[i], old[j] = old[j], old[i] })
+	var zones []string
+	for _, m := range old {
+		zones = append(zones, m.zone)
+	}
+	zones = slices.Compact(slices.Sorted(slices.Values(zones)))
+	// The extra instances take the places of the old ones that go last, so the group has the room throughout and ends at its first size.
+	if err := f.surge(g, old[len(old)-surgeSize(g.NodeGroup, len(old), len(zones)):], zones); err != nil {
+		return err
+	}
+	for _, m := range old {
 		patch := fmt.Sprintf(`{"metadata":{"labels":{%q:"true"}},"spec":{"unschedulable":true}}`, corev1.LabelNodeExcludeBalancers)
-		if err := f.patchAsEKS(f.ctx, f.machine(instance.Name), patch); err != nil {
+		if err := patchNode(f.ctx, f.asEKS, m, patch); err != nil {
 			return err
 		}
 	}
 	retiring, ctx := errgroup.WithContext(f.ctx)
 	retiring.SetLimit(maxUnavailable(g.NodeGroup, len(old)))
-	for _, instance := range old {
-		retiring.Go(func() error { return f.retire(ctx, g, f.machine(instance.Name), force) })
+	for _, m := range old {
+		retiring.Go(func() error { return f.retire(ctx, g, m, force) })
 	}
 	return retiring.Wait()
 }
 
-// surge launches the extra instances and waits for their nodes. They take the places of the old ones that
-// go last, so the group has the extra room throughout and ends at its first size.
-func (f *Fleet) surge(g *group, old []cloud.Instance) error {
-	var zones []string
-	for _, instance := range old {
-		zones = append(zones, instance.Zone)
-	}
-	zones = slices.Compact(slices.Sorted(slices.Values(zones)))
-	var fresh []*machine
-	for i, instance := range old[len(old)-surgeSize(g.NodeGroup, len(old), len(zones)):] {
-		if !f.release(f.machine(instance.Name)) {
-			continue
+// surge launches the machines' successors, in the zones in turn if any are given, and waits for their nodes.
+func (f *Fleet) surge(g *group, old []*machine, zones []string) error {
+	var replaced []*machine
+	for i, m := range old {
+		var zone []string
+		if zones != nil {
+			zone = []string{zones[i%len(zones)]}
 		}
-		b := f.blueprint(g)
-		b.spec.Zone = zones[i%len(zones)]
-		m, err := f.launch(b)
-		if err != nil {
+		if fresh, err := f.replace(g, m, zone...); err != nil {
 			return err
+		} else if fresh {
+			replaced = append(replaced, m)
 		}
-		fresh = append(fresh, m)
 	}
 	const joinLimit = 15 * time.Minute
 	ctx, cancel := context.WithTimeout(f.ctx, joinLimit)
 	defer cancel()
-	for _, m := range fresh {
-		if ready, _ := f.awaitReady(ctx, m.name); !ready && f.ctx.Err() == nil {
-			return updateFailure{"NodeCreationFailure", m.name}
+	for _, m := range replaced {
+		name, ready := "the successor of "+m.name, false
+		select {
+		case <-m.successor.filled:
+			if fresh := m.successor.machine; fresh != nil {
+				name = fresh.name
+				ready, _ = f.awaitReady(ctx, name)
+			}
+		case <-ctx.Done():
+		}
+		if !ready && f.ctx.Err() == nil {
+			return updateFailure{"NodeCreationFailure", name}
 		}
 	}
 	return f.ctx.Err()
@@ -116,9 +182,9 @@ func (f *Fleet) surge(g *group, old []cloud.Instance) error {
 
 // retire drains an old node and waits for its instance to end.
 func (f *Fleet) retire(ctx context.Context, g *group, m *machine, force bool) error {
-	err := f.drain(ctx, m, g.DrainTimeout, f.evict)
+	err := f.drain(ctx, f.asEKS, m, g.DrainTimeout, evict)
 	if errors.Is(err, errPodsRemain) && force {
-		err = f.drain(ctx, m, scenario.MaxDuration, f.deletePod)
+		err = f.drain(ctx, f.asEKS, m, scenario.MaxDuration, deletePod)
 	}
 	if errors.Is(err, errPodsRemain) {
 		return updateFailure{"PodEvictionFailure", m.name}
@@ -132,7 +198,11 @@ func (f *Fleet) retire(ctx context.Context, g *group, m *machine, force bool) er
 	if err := f.config.Cloud.ScaleIn(m.name); err != nil {
 		return err
 	}
-	_, err = f.config.Recorder.Await(ctx, func(e history.Event) bool {
+	return f.awaitEnd(ctx, m)
+}
+
+func (f *Fleet) awaitEnd(ctx context.Context, m *machine) error {
+	_, err := f.config.Recorder.Await(ctx, func(e history.Event) bool {
 		return e.Kind == history.InstanceState && e.Node == m.name && e.Name == string(cloud.Terminated)
 	})
 	return err

@@ -32,11 +32,14 @@ func Validate(s *scenario.Scenario) scenario.Problems {
 		}
 	}
 	v.pools()
+	v.zones()
 	v.fargateWorkloads()
 	for i, step := range s.Steps {
-		if update := step.UpdateGroup; update != nil {
+		if update := step.UpdateGroup; update != nil && !update.Delete {
 			if before, managed := templates[update.Group]; managed {
 				templates[update.Group] = v.update(fmt.Sprintf("steps[%d].updateGroup", i), before, *update)
+			} else if update.InstanceType != "" {
+				v.instanceType(fmt.Sprintf("steps[%d].updateGroup.instanceType", i), update.InstanceType)
 			}
 		}
 	}
@@ -73,7 +76,11 @@ func (v *validator) fargateWorkloads() {
 func (v *validator) instanceType(path, name string) (catalogue.Type, bool) {
 	kind, ok := catalogue.Find(name)
 	if !ok {
-		v.add(path, "drainlab's catalogue has no instance type %q%s", name, cmp.Or(suggest.Hint(name, catalogue.Names()), "; docs/churn.md lists it"))
+		var usual []string
+		for _, t := range catalogue.Types(nil, nil) {
+			usual = append(usual, t.Name)
+		}
+		v.add(path, "%q is not named like an instance type%s", name, suggest.Hint(name, usual))
 	}
 	return kind, ok
 }

@@ -91,7 +91,7 @@ func simulate(t *testing.T, config Config, bootTime time.Duration, test func(*wo
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		config.Recorder = history.NewRecorder()
-		config.Cloud = cloud.New(config.Recorder, config.Seed)
+		config.Cloud = cloud.New(config.Recorder, config.Seed, Zones(config.Scenario)...)
 		defer config.Cloud.Close()
 		c := &machines{recorder: config.Recorder, bootTime: bootTime, running: map[string]bool{}}
 		config.Cluster = c
@@ -101,6 +101,7 @@ func simulate(t *testing.T, config Config, bootTime time.Duration, test func(*wo
 		if err := w.Start(t.Context()); err != nil {
 			t.Fatal(err)
 		}
+		w.Begin()
 		test(w)
 	})
 }

@@ -36,6 +36,8 @@ var looks = map[history.Kind]look{
 	history.HarnessError: {label: "Harness failed", by: byHarness, harm: true},
 
 	history.InstanceLaunched:    {label: "Launched", by: history.Cloud},
+	history.LaunchFailed:        {label: "No capacity", by: history.Cloud, folds: true},
+	history.ShutdownBegan:       {label: "Shutdown began", by: history.Cloud},
 	history.PoweredOff:          {label: "Instance died", by: history.Cloud},
 	history.Notice:              {label: "Notice", by: history.Cloud},
 	history.NoticeFetched:       {label: "Notice fetched", by: history.Handler},

@@ -42,10 +42,23 @@ func (n *Node) CordonAt(at time.Duration) *event {
 	return nil
 }
 
-// EndedAt reports that the instance is stopped or terminated at that moment.
+// EndedAt reports that the instance is stopped or terminated at that moment, or is shutting down to be.
 func (n *Node) EndedAt(at time.Duration) bool {
 	e := Last(n.Events, at, history.InstanceState)
+	if e != nil && (e.Name == "stopping" || e.Name == "shutting-down") {
+		return When(n.Down(e.At)) <= at
+	}
 	return e != nil && (e.Name == "stopped" || e.Name == "terminated")
+}
+
+// Down is when the machine next lost power, or began to shut down. AWS promises no time for that.
+func (n *Node) Down(from time.Duration) *event {
+	return First(n.Events, from, history.ShutdownBegan, history.PoweredOff)
+}
+
+// Lost is Down, or the Node's deletion if that came first.
+func (n *Node) Lost(from time.Duration) *event {
+	return First(n.Events, from, history.ShutdownBegan, history.PoweredOff, history.NodeDeleted)
 }
 
 // actKinds are the ways of touching a node.
@@ -90,18 +103,10 @@ func (p *Pod) Drainable() bool { return !p.IsHandler() && !p.IsDaemon() && p.Pla
 
 func (p *Pod) PresentAt(at time.Duration) bool { return p.Placed.At <= at && at < When(p.Gone) }
 
-// Death is the moment at which the machine stopped under the pod, if it did.
+// Death is the moment at which the machine went down under the pod, if it did.
 func (p *Pod) Death() *event {
-	if off := First(p.Host.Events, p.Placed.At, history.PoweredOff); off != nil && off.At < min(When(p.Gone), When(p.Exited)) {
+	if off := p.Host.Down(p.Placed.At); off != nil && off.At < min(When(p.Gone), When(p.Exited)) {
 		return off
 	}
 	return nil
-}
-
-// Lost is the moment at which the machine stopped under the pod, or began to shut down. AWS promises no time for that.
-func (p *Pod) Lost() *event {
-	if p.Removed != nil && p.Removed.Name == history.RouteShutdown && p.Removed.At < When(p.Death()) {
-		return p.Removed
-	}
-	return p.Death()
 }

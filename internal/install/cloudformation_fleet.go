@@ -28,6 +28,7 @@ func (t stack) readGroups() {
 		g := add(at, t.text(group, "NodegroupName"))
 		capacity := t.text(group, "CapacityType")
 		g.Type, g.Spot, g.windows = scenario.Managed, capacity == "SPOT" || isUnresolved(capacity), strings.HasPrefix(t.text(group, "AmiType"), "WINDOWS")
+		g.image(t.text(group, "AmiType"))
 		if types := items(group, "InstanceTypes"); len(types) > 0 {
 			g.InstanceType = t.text(types[0])
 		}
@@ -65,6 +66,7 @@ func (t stack) readGroups() {
 }
 
 func (t stack) readAutoScalingGroup(g *Group, group *node) {
+	g.CapacityRebalance = isTrue(t.text(group, "CapacityRebalance"))
 	mixed := get(group, "MixedInstancesPolicy")
 	if template := cmp.Or(get(group, "LaunchTemplate"), get(mixed, "LaunchTemplate", "LaunchTemplateSpecification")); template != nil {
 		t.launchFrom(g, t.launchTemplate(t.text(template, "LaunchTemplateId")))
@@ -131,7 +133,9 @@ func (t stack) readFeed() {
 		targets := map[string]bool{}
 		for _, target := range items(rule, "Targets") {
 			for _, name := range queueNames(t.text(target, "Arn")) {
-				targets[name] = true
+				if passesEvent(t.text(target, "Input"), t.text(target, "InputPath"), get(target, "InputTransformer") != nil) {
+					targets[name] = true
+				}
 			}
 		}
 		if t.text(rule, "State") == "DISABLED" || !isDefaultBus(t.text(rule, "EventBusName")) {

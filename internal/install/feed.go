@@ -46,9 +46,14 @@ func overlap(a, b []string) bool {
 	return slices.ContainsFunc(a, func(name string) bool { return name != "" && slices.Contains(b, name) })
 }
 
+// passesEvent reports that a rule's target gets the event as it is. The handler cannot read one that was rewritten.
+func passesEvent(input, inputPath string, transformed bool) bool {
+	return input == "" && (inputPath == "" || inputPath == "$") && !transformed
+}
+
 // addRule keeps a rule if its pattern matches any kind of notice.
 func (r *reading) addRule(at Place, pattern any, targets []string) {
-	kinds := history.NoticeNames(func(k history.NoticeKind) bool { return k.Interrupts() && matches(pattern, k) })
+	kinds := history.NoticeNames(func(k history.NoticeKind) bool { return lets(pattern, k) })
 	if kinds != nil {
 		r.rules = append(r.rules, rule{at, kinds, targets})
 	}
@@ -134,7 +139,7 @@ func (r *reading) connectFeed(chosen *release) {
 			r.Groups[i].Hook = nil
 		}
 	}
-	feed.Omit = history.NoticeNames(func(k history.NoticeKind) bool { return k.Interrupts() && !delivered[k.Name] })
+	feed.Omit = history.NoticeNames(func(k history.NoticeKind) bool { return k.Source != "" && !delivered[k.Name] })
 	slices.Sort(feed.Omit)
 	r.Feed = &feed
 }

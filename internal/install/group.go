@@ -22,6 +22,10 @@ type Group struct {
 	Type string
 	// Spot says that some of its instances are spot.
 	Spot bool
+	// CapacityRebalance is Auto Scaling's setting, and Abrupt says that its kubelets have no graceful shutdown.
+	CapacityRebalance, Abrupt bool
+	// Old marks a pool of an API before v1, and so of a Karpenter that checks no instance's status.
+	Old bool
 	// InstanceType is the first of its types, if the files name any.
 	InstanceType string
 	Labels       map[string]string
@@ -46,6 +50,11 @@ type Group struct {
 }
 
 func (g *Group) managed() bool { return g.Type == scenario.Managed }
+
+// image takes an amiType, an amiFamily or an alias. Only AL2023 shuts down gracefully by default.
+func (g *Group) image(name string) {
+	g.Abrupt = g.Abrupt || name != "" && !strings.HasPrefix(strings.ToUpper(name), "AL2023")
+}
 
 // launchSpec is what a launch template or a launch configuration says.
 type launchSpec struct {

@@ -52,6 +52,8 @@ func (karpenter) read(r *reading, doc *node) {
 		class = get(r.find(classKind, name), "spec")
 	}
 	g.TagsUnknown, g.windows = class == nil, g.windows || slices.Contains([]string{"Windows2019", "Windows2022"}, text(class, "amiFamily"))
+	g.image(cmp.Or(text(class, "amiFamily"), text(class, "amiSelectorTerms", "alias")))
+	g.Old = text(doc, "apiVersion") != "karpenter.sh/v1"
 	for _, tag := range fields(class, "tags") {
 		g.tag(tag.Key.Text)
 	}

@@ -18,6 +18,7 @@ func (r *reading) readPlanGroups(p *plan) {
 		g := add(res, "node_group_name")
 		g.Type, g.Spot = scenario.Managed, res.text("capacity_type") == "SPOT"
 		g.windows, g.LabelsUnknown = strings.HasPrefix(res.text("ami_type"), "WINDOWS"), res.text("labels") == unknown
+		g.image(res.known("ami_type"))
 		if types := items(res.values, "instance_types"); len(types) > 0 {
 			g.InstanceType = types[0].Text
 		}
@@ -62,6 +63,7 @@ func (r *reading) readPlanGroups(p *plan) {
 }
 
 func (r *reading) readAutoScalingGroup(p *plan, res *resource, g *Group) {
+	g.CapacityRebalance = isTrue(res.text("capacity_rebalance"))
 	mixed := get(res.values, "mixed_instances_policy")
 	switch {
 	case len(items(mixed)) > 0:
@@ -158,6 +160,9 @@ func (r *reading) readPlanFeed(p *plan) {
 	}
 	targets := map[*resource][]string{}
 	for _, res := range p.ofType("aws_cloudwatch_event_target") {
+		if !passesEvent(res.text("input"), res.text("input_path"), len(items(res.values, "input_transformer")) > 0) {
+			continue
+		}
 		for _, rule := range p.link(res, "rule", res.known("rule"), "aws_cloudwatch_event_rule") {
 			targets[rule] = append(targets[rule], p.queues(res, "arn", res.text("arn"))...)
 		}

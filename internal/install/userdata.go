@@ -13,6 +13,7 @@ var (
 	// variableFlags matches flags that a script works out as it runs.
 	variableFlags = regexp.MustCompile(`--kubelet-extra-args[= ]+["']?\$`)
 	comment       = regexp.MustCompile(`(?m)^\s*#.*$`)
+	shutdownGrace = regexp.MustCompile(`(?i)shutdown-?grace-?period["']?\s*[:=]\s*["']?(\w+)`)
 	// Bottlerocket's settings are TOML.
 	tomlTable = regexp.MustCompile(`(?m)^\s*\[settings\.kubernetes\.node-(labels|taints)\]\s*\n((?:[^\[\n].*\n?|\n)*)`)
 	tomlPair  = regexp.MustCompile(`(?m)^\s*["']?([^\s"'=]+)["']?\s*=\s*\[?\s*["']([^"']*)["']`)
@@ -29,6 +30,11 @@ func (g *Group) readUserData(userData string) {
 	g.windows = g.windows || strings.Contains(userData, "<powershell>")
 	g.foreign = !g.managed() && userData != "" && !joins.MatchString(userData)
 	userData = comment.ReplaceAllString(userData, "")
+	if grace := shutdownGrace.FindStringSubmatch(userData); grace != nil {
+		g.Abrupt = strings.Trim(grace[1], "0s") == ""
+	} else if strings.Contains(userData, "bootstrap.sh") || strings.Contains(userData, "[settings.") {
+		g.Abrupt = true
+	}
 	g.LabelsUnknown = g.LabelsUnknown || variableFlags.MatchString(userData) && !labelsFlag.MatchString(userData)
 	each := func(flag *regexp.Regexp, take func(key, value string)) {
 		for _, match := range flag.FindAllStringSubmatch(userData, -1) {

@@ -165,6 +165,7 @@ var Defects = []Defect{
 			kept := s.all.Of(history.MessageReceived).Named(history.RawMessage).Between(0, s.At)
 			return kept.Since(s.At-dispatch).Any() && len(kept) > 1 && s.logged("panic: none of the waiting queue events", s.At-dispatch, s.At+dispatch)
 		}},
+	{ID: "vanished-maintenance-uncordons", Why: "The handler looks for cancelled events only in the scheduled list, and never reads the history."},
 	{ID: "fifty-notices-at-once", Why: "The Kubernetes client makes five calls a second, however many workers there are."},
 	{ID: "managed-launch-message-is-deleted", Why: "The handler deletes a launch message only if its own call completed the hook."},
 	{ID: "rebalance-draining-loops", Why: "The handler's drain does not tell Karpenter which offering is at risk, so Karpenter launches it again."},

@@ -29,7 +29,7 @@ type healthDetail struct {
 	EventTypeCode     string   `json:"eventTypeCode"`
 	EventTypeCategory string   `json:"eventTypeCategory"`
 	StartTime         string   `json:"startTime"`
-	EndTime           string   `json:"endTime"`
+	EndTime           string   `json:"endTime,omitempty"`
 	EventDescription  []fields `json:"eventDescription"`
 	AffectedEntities  []fields `json:"affectedEntities"`
 }
@@ -39,9 +39,9 @@ func encode(value fields) string {
 	return string(text)
 }
 
-func eventBridgeBody[D fields | healthDetail](notice string, detail D, resources ...string) string {
+func eventBridgeBody[D fields | healthDetail](c *Cloud, notice string, detail D, resources ...string) string {
 	event := eventbridge.Of(notice, detail)
-	event.Version, event.ID, event.Account, event.Region = "0", uuid.NewString(), Account, Region
+	event.Version, event.ID, event.Account, event.Region = "0", uuid.NewString(), Account, c.Region()
 	event.Time, event.Resources = time.Now().UTC().Format(time.RFC3339), resources
 	return event.String()
 }
@@ -49,47 +49,49 @@ func eventBridgeBody[D fields | healthDetail](notice string, detail D, resources
 // sendEC2 sends a notice that comes from EC2 itself.
 func (c *Cloud) sendEC2(n notice, inst *instance, detail fields) {
 	detail["instance-id"] = inst.ID
-	c.send(n, eventBridgeBody(n.kind, detail, arn("ec2", "instance/"+inst.ID)))
+	c.send(n, eventBridgeBody(c, n.kind, detail, c.arn("ec2", "instance/"+inst.ID)))
 }
 
-func healthBody(ids []string, kind maintenanceKind, opens time.Time) string {
+func (c *Cloud) healthBody(ids []string, kind maintenanceKind, opens, closes time.Time) string {
 	detail := healthDetail{
-		EventARN:          "arn:aws:health:" + Region + "::event/EC2/" + kind.healthCode + "/" + uuid.NewString(),
+		EventARN:          "arn:aws:health:" + c.Region() + "::event/EC2/" + kind.healthCode + "/" + uuid.NewString(),
 		Service:           "EC2",
 		EventTypeCode:     kind.healthCode,
 		EventTypeCategory: "scheduledChange",
 		StartTime:         opens.UTC().Format(http.TimeFormat),
-		EndTime:           opens.Add(maintenanceWindow).UTC().Format(http.TimeFormat),
 		EventDescription:  []fields{{"language": "en_US", "latestDescription": kind.description}},
+	}
+	if !closes.IsZero() {
+		detail.EndTime = closes.UTC().Format(http.TimeFormat)
 	}
 	for _, id := range ids {
 		detail.AffectedEntities = append(detail.AffectedEntities, fields{"entityValue": id})
 	}
-	return eventBridgeBody(history.ScheduledMaintenance, detail, ids...)
+	return eventBridgeBody(c, history.ScheduledMaintenance, detail, ids...)
 }
 
-func hookBody(act Action, via Via) string {
+func (c *Cloud) hookBody(act Action, via Via) string {
 	transition, origin, destination := Terminating, "AutoScalingGroup", "EC2"
 	if act.Kind == history.Launch {
 		transition, origin, destination = Launching, destination, origin
 	}
-	return autoScalingBody(via, act.Kind, act.Group, fields{
+	return c.autoScalingBody(via, act.Kind, act.Group, fields{
 		"LifecycleActionToken": act.Token, "LifecycleHookName": act.Hook, "EC2InstanceId": act.InstanceID,
 		"LifecycleTransition": transition, "Origin": origin, "Destination": destination,
 	})
 }
 
-func testBody(via Via) string {
+func (c *Cloud) testBody(via Via) string {
 	const group = "test"
-	return autoScalingBody(via, history.Termination, group, fields{
-		"Event": "autoscaling:TEST_NOTIFICATION", "AutoScalingGroupARN": groupARN(group),
+	return c.autoScalingBody(via, history.Termination, group, fields{
+		"Event": "autoscaling:TEST_NOTIFICATION", "AutoScalingGroupARN": c.groupARN(group),
 	})
 }
 
-func autoScalingBody(via Via, notice, group string, detail fields) string {
+func (c *Cloud) autoScalingBody(via Via, notice, group string, detail fields) string {
 	detail["AutoScalingGroupName"] = group
 	if via != ViaDirect && via != ViaSNS {
-		return eventBridgeBody(notice, detail, groupARN(group))
+		return eventBridgeBody(c, notice, detail, c.groupARN(group))
 	}
 	now := time.Now().UTC().Format(millisecondTime)
 	detail["Service"], detail["Time"], detail["RequestId"], detail["AccountId"] = "AWS Auto Scaling", now, uuid.NewString(), Account
@@ -97,16 +99,16 @@ func autoScalingBody(via Via, notice, group string, detail fields) string {
 		return encode(detail)
 	}
 	return encode(fields{
-		"Type": "Notification", "MessageId": uuid.NewString(), "TopicArn": arn("sns", "lifecycle"),
+		"Type": "Notification", "MessageId": uuid.NewString(), "TopicArn": c.arn("sns", "lifecycle"),
 		"Subject": "Auto Scaling: " + history.KindOfNotice(notice).DetailType, "Message": encode(detail), "Timestamp": now,
 	})
 }
 
-func arn(service, resource string) string {
-	return strings.Join([]string{"arn:aws", service, Region, Account, resource}, ":")
+func (c *Cloud) arn(service, resource string) string {
+	return strings.Join([]string{"arn:aws", service, c.Region(), Account, resource}, ":")
 }
 
-func groupARN(group string) string {
+func (c *Cloud) groupARN(group string) string {
 	id := uuid.NewSHA1(uuid.Nil, []byte(group))
-	return arn("autoscaling", "autoScalingGroup:"+id.String()+":autoScalingGroupName/"+group)
+	return c.arn("autoscaling", "autoScalingGroup:"+id.String()+":autoScalingGroupName/"+group)
 }

@@ -36,6 +36,8 @@ const (
 	Interrupted ChangeKind = "interrupted"
 	// RebalanceRecommended: the instance got a rebalance recommendation.
 	RebalanceRecommended ChangeKind = "rebalanceRecommended"
+	// MaintenanceDue: the window of one of the instance's scheduled events has opened.
+	MaintenanceDue ChangeKind = "maintenanceDue"
 )
 
 // Changes yields every change since New, in order, and waits for more until ctx ends or the cloud closes.

@@ -12,19 +12,14 @@ import (
 	"github.com/drainlab/drainlab/harness/history"
 )
 
-// Where everything is.
-const (
-	Region  = "us-east-1"
-	Account = "123456789012"
-)
-
-// Zones are the region's availability zones. A group fills them in turn.
-var Zones = []string{Region + "a", Region + "b", Region + "c"}
+// Account is whose everything is.
+const Account = "123456789012"
 
 // Cloud is one run's AWS account.
 type Cloud struct {
 	recorder *history.Recorder
 	seed     uint64
+	zones    []string
 
 	// mu guards all that follows, and every queue. An event is recorded under it, so nobody can see a
 	// change before the history has it.
@@ -39,6 +34,7 @@ type Cloud struct {
 	actions    map[string]*action
 	queues     []*Queue
 	notices    int
+	shortages  []Shortage
 	// timers holds the function that ends each one's motion.
 	timers  map[*time.Timer]func()
 	changes []Change
@@ -46,11 +42,12 @@ type Cloud struct {
 	closed  bool
 }
 
-// New returns an empty cloud. The seed decides instance ids and addresses.
-func New(recorder *history.Recorder, seed uint64) *Cloud {
+// New returns an empty cloud. The seed decides instance ids and addresses, and the zones its region.
+func New(recorder *history.Recorder, seed uint64, zones ...string) *Cloud {
 	return &Cloud{
 		recorder:   recorder,
 		seed:       seed,
+		zones:      ZonesWith(zones...),
 		byName:     map[string]*instance{},
 		byID:       map[string]*instance{},
 		byNodeName: map[string]*instance{},
@@ -93,7 +90,7 @@ func (c *Cloud) find(name string) (*instance, error) {
 	return inst, nil
 }
 
-// after runs do under the lock once the delay has passed, unless the timer is cancelled first. Until then it is a motion.
+// after runs do under the lock once the delay has passed, unless the timer is cancelled first. Until then it is a motion, if one is given.
 func (c *Cloud) after(delay time.Duration, motion history.Motion, do func()) *time.Timer {
 	if c.closed {
 		return nil
@@ -107,7 +104,10 @@ func (c *Cloud) after(delay time.Duration, motion history.Motion, do func()) *ti
 			c.cancel(timer)
 		}
 	})
-	c.timers[timer] = c.recorder.Begin(motion)
+	c.timers[timer] = func() {}
+	if motion.What != "" {
+		c.timers[timer] = c.recorder.Begin(motion)
+	}
 	return timer
 }
 

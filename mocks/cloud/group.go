@@ -96,12 +96,12 @@ func (c *Cloud) Group(name string) (Group, bool) {
 // AWS, the hook fires even for a machine that is already gone. A second call does nothing.
 func (c *Cloud) ScaleIn(name string) error {
 	return c.with(name, func(inst *instance) error {
-		switch inst.Lifecycle {
-		case "":
+		switch {
+		case inst.Lifecycle == "":
 			return fmt.Errorf("%s is in no Auto Scaling group", name)
-		case PendingWait:
+		case inst.Lifecycle == PendingWait && inst.waiting != nil:
 			c.endHook(inst.waiting, history.HookCompleted, history.Cloud, Abandon)
-		case InService:
+		case inst.Lifecycle.target() == InService:
 			c.remove(inst)
 		}
 		return nil

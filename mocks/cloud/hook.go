@@ -88,7 +88,7 @@ func (c *Cloud) beginHook(inst *instance, kind string, hook Hook) notice {
 	act.latest = time.Now().Add(hook.GlobalTimeout())
 	c.actions[ref.Token], inst.waiting = act, act
 	c.restartTimeout(act)
-	c.send(act.notice, hookBody(act.Action, hook.Via))
+	c.send(act.notice, c.hookBody(act.Action, hook.Via))
 	c.notifyChange(Change{Kind: HookBegan, Instance: inst.Instance, Action: act.Action})
 	return act.notice
 }

@@ -61,6 +61,8 @@ type Spec struct {
 	Tokens TokenMode
 	// GracefulShutdown gives the machine time to stop its pods before it loses power.
 	GracefulShutdown bool
+	// Pending is how long it stays in that state.
+	Pending time.Duration
 	// Initial marks an instance that was there before the run, so it causes no message and no hook.
 	Initial bool
 }
@@ -68,7 +70,8 @@ type Spec struct {
 // Instance is a copy of what the cloud knows of an instance. Callers must not change its Tags.
 type Instance struct {
 	Spec
-	NodeName   string
+	NodeName string
+	// PrivateDNS is empty once the instance has begun to terminate: https://github.com/aws/aws-node-termination-handler/pull/313
 	PrivateDNS string
 	PrivateIP  string
 	LaunchTime time.Time
@@ -114,13 +117,24 @@ func (c *Cloud) Launch(spec Spec) (Instance, error) {
 		inst.Lifecycle = PendingWait
 	}
 	c.recordLaunch(inst)
+	run := func() {
+		if inst.State == Pending {
+			c.enter(inst, Running, 0)
+		}
+		if inst.State == Running && inst.Lifecycle == PendingWait {
+			c.beginHook(inst, history.Launch, *group.LaunchHook)
+		}
+	}
 	if !inst.Initial {
-		c.enter(inst, Running, 0)
+		inst.State = Pending
+	}
+	if inst.State == Pending && inst.Pending > 0 {
+		c.enter(inst, Pending, 0)
+		c.later(inst, inst.Pending, inst.motion("launch", history.Halts), run)
+	} else {
+		run()
 	}
 	c.boot(inst)
-	if hooked {
-		c.beginHook(inst, history.Launch, *group.LaunchHook)
-	}
 	return inst.Instance, nil
 }
 
@@ -130,7 +144,7 @@ func (c *Cloud) identify(spec Spec) *instance {
 	random := rand.New(rand.NewChaCha8(sha256.Sum256(fmt.Appendf(nil, "%d %s", c.seed, spec.Name))))
 	inst := &instance{Instance: Instance{Spec: spec, LaunchTime: time.Now(), State: Running}}
 	inst.ID = cmp.Or(spec.ID, fmt.Sprintf("i-0%016x", random.Uint64()))
-	inst.Zone = cmp.Or(spec.Zone, Zones[c.launches[spec.Group]%len(Zones)])
+	inst.Zone = cmp.Or(spec.Zone, c.zones[c.launches[spec.Group]%len(c.zones)])
 	inst.Tokens = cmp.Or(spec.Tokens, TokensOptional)
 	inst.Tags = map[string]string{}
 	maps.Copy(inst.Tags, spec.Tags)
@@ -138,7 +152,7 @@ func (c *Cloud) identify(spec Spec) *instance {
 		inst.PrivateIP = fmt.Sprintf("10.%d.%d.%d", random.IntN(16), random.IntN(256), 4+random.IntN(250))
 	}
 	host := "ip-" + strings.ReplaceAll(inst.PrivateIP, ".", "-")
-	inst.PrivateDNS = host + ".ec2.internal"
+	inst.PrivateDNS = host + c.Domain()
 	switch spec.Naming {
 	case ByShortDNS:
 		inst.NodeName = host
@@ -153,7 +167,7 @@ func (c *Cloud) identify(spec Spec) *instance {
 }
 
 func (c *Cloud) recordLaunch(inst *instance) {
-	attrs := map[string]string{"instanceType": inst.Type, "zone": inst.Zone, "capacityType": inst.CapacityType}
+	attrs := Offering{inst.Type, inst.Zone, inst.CapacityType}.attrs()
 	for key, value := range inst.Tags {
 		attrs[history.TagPrefix+key] = value
 	}

@@ -11,7 +11,7 @@ import (
 // MaintenanceState is how a scheduled event stands.
 type MaintenanceState string
 
-// The states. Vanished is ours: the event leaves the scheduled list without a word.
+// The states. Vanished is ours, for an event that is canceled and moves to the history.
 const (
 	Active    MaintenanceState = "active"
 	Canceled  MaintenanceState = "canceled"
@@ -26,9 +26,13 @@ type Maintenance struct {
 	Description string
 	State       MaintenanceState
 	NotBefore   time.Time
-	NotAfter    time.Time
+	// NotAfter is zero for an instance-stop: https://github.com/aws/aws-node-termination-handler/issues/147
+	NotAfter time.Time
+	// Moved is set once an ended event has left the scheduled list for the history.
+	Moved bool
 
 	notice notice
+	due    *time.Timer
 }
 
 const maintenanceWindow = 2 * time.Hour
@@ -67,14 +71,23 @@ func (c *Cloud) ScheduleMaintenance(names []string, code string, notBefore time.
 	}
 	notice := c.announce(history.Event{Name: history.ScheduledMaintenance, Value: code}, instances...)
 	opens := time.Now().Add(notBefore)
+	var closes time.Time
+	if code != "instance-stop" {
+		closes = opens.Add(maintenanceWindow)
+	}
 	for _, inst := range instances {
+		var motion history.Motion
+		if inst.Lifecycle != "" && notBefore <= history.Foresight {
+			motion = inst.motion("maintenance window", history.Alerts)
+		}
+		due := c.later(inst, notBefore, motion, func() { c.notify(MaintenanceDue, inst) })
 		inst.Maintenance = append(inst.Maintenance, Maintenance{
 			ID: fmt.Sprintf("instance-event-0%016x", rand.Uint64()), Code: code, Description: kind.description, State: Active,
-			NotBefore: opens, NotAfter: opens.Add(maintenanceWindow), notice: notice.about(inst),
+			NotBefore: opens, NotAfter: closes, notice: notice.about(inst), due: due,
 		})
 		inst.unfetched = append(inst.unfetched, notice.about(inst))
 	}
-	c.send(notice, healthBody(ids, kind, opens))
+	c.send(notice, c.healthBody(ids, kind, opens, closes))
 	return nil
 }
 
@@ -91,6 +104,7 @@ func (c *Cloud) EndMaintenance(name string, state MaintenanceState) error {
 func (c *Cloud) completeReboots(inst *instance) {
 	for i, event := range inst.Maintenance {
 		if maintenanceKinds[event.Code].reboot {
+			inst.Maintenance[i].Moved = event.Moved || event.State == Active
 			c.withdraw(inst, &inst.Maintenance[i], Completed)
 		}
 	}
@@ -99,7 +113,10 @@ func (c *Cloud) completeReboots(inst *instance) {
 func (c *Cloud) withdraw(inst *instance, event *Maintenance, state MaintenanceState) {
 	if event.State == Active {
 		c.recorder.Record(event.notice.event(history.NoticeWithdrawn, history.Cloud, string(state)))
-		event.State = state
+		c.cancel(event.due)
+		if event.State = state; state == Vanished {
+			event.State, event.Moved = Canceled, true
+		}
 		inst.dropUnfetched(func(n notice) bool { return n == event.notice })
 	}
 }

@@ -68,31 +68,44 @@ func (c *Cloud) announce(event history.Event, instances ...*instance) notice {
 	return announced
 }
 
+// Reclaim is Interrupt as EC2 does it: with a rebalance recommendation, unless the instance has had one.
+// https://docs.aws.amazon.com/autoscaling/ec2/userguide/ec2-auto-scaling-capacity-rebalancing.html
+func (c *Cloud) Reclaim(name string, action SpotAction, deadline time.Duration) error {
+	return c.withSpot(name, func(inst *instance) {
+		if inst.Rebalance.IsZero() && !inst.gone() {
+			c.recommend(inst)
+		}
+		c.interrupt(inst, action, deadline)
+	})
+}
+
 // Interrupt gives a spot instance notice, and takes it at the deadline. Of two notices the earlier
 // deadline stands. An instance that is already gone gets the message and nothing else.
 func (c *Cloud) Interrupt(name string, action SpotAction, deadline time.Duration) error {
-	return c.withSpot(name, func(inst *instance) {
-		event := history.Event{Name: history.SpotInterruption, Value: string(action)}
-		detail := fields{"instance-action": string(action)}
-		if inst.gone() {
-			c.sendEC2(c.announce(event, inst), inst, detail)
-			return
-		}
-		due := time.Now().Add(deadline)
-		first := inst.Spot.Time.IsZero() || due.Before(inst.Spot.Time)
-		event.Span = deadline
-		if !first {
-			event.Span = time.Until(inst.Spot.Time)
-		}
-		notice := c.announce(event, inst)
-		if first {
-			inst.Spot = SpotNotice{Action: action, Time: due}
-			c.later(inst, deadline, inst.motion("spot deadline", history.Halts), func() { c.end(inst, action.state(), 0) })
-		}
-		inst.unfetched = append(inst.unfetched, notice)
-		c.sendEC2(notice, inst, detail)
-		c.notify(Interrupted, inst)
-	})
+	return c.withSpot(name, func(inst *instance) { c.interrupt(inst, action, deadline) })
+}
+
+func (c *Cloud) interrupt(inst *instance, action SpotAction, deadline time.Duration) {
+	event := history.Event{Name: history.SpotInterruption, Value: string(action)}
+	detail := fields{"instance-action": string(action)}
+	if inst.gone() {
+		c.sendEC2(c.announce(event, inst), inst, detail)
+		return
+	}
+	due := time.Now().Add(deadline)
+	first := inst.Spot.Time.IsZero() || due.Before(inst.Spot.Time)
+	event.Span = deadline
+	if !first {
+		event.Span = time.Until(inst.Spot.Time)
+	}
+	notice := c.announce(event, inst)
+	if first {
+		inst.Spot = SpotNotice{Action: action, Time: due}
+		c.later(inst, deadline, inst.motion("spot deadline", history.Halts), func() { c.end(inst, action.state(), 0) })
+	}
+	inst.unfetched = append(inst.unfetched, notice)
+	c.sendEC2(notice, inst, detail)
+	c.notify(Interrupted, inst)
 }
 
 func (a SpotAction) state() State {
@@ -103,16 +116,16 @@ func (a SpotAction) state() State {
 }
 
 // RecommendRebalance warns that a spot instance is at risk. One that is already gone gets only the message.
-func (c *Cloud) RecommendRebalance(name string) error {
-	return c.withSpot(name, func(inst *instance) {
-		notice := c.announce(history.Event{Name: history.RebalanceRecommendation}, inst)
-		c.sendEC2(notice, inst, fields{})
-		if !inst.gone() {
-			inst.Rebalance = time.Now()
-			inst.unfetched = append(inst.unfetched, notice)
-			c.notify(RebalanceRecommended, inst)
-		}
-	})
+func (c *Cloud) RecommendRebalance(name string) error { return c.withSpot(name, c.recommend) }
+
+func (c *Cloud) recommend(inst *instance) {
+	notice := c.announce(history.Event{Name: history.RebalanceRecommendation}, inst)
+	c.sendEC2(notice, inst, fields{})
+	if !inst.gone() {
+		inst.Rebalance = time.Now()
+		inst.unfetched = append(inst.unfetched, notice)
+		c.notify(RebalanceRecommended, inst)
+	}
 }
 
 func (c *Cloud) withSpot(name string, do func(*instance)) error {
@@ -144,5 +157,5 @@ func (c *Cloud) SendRaw(body string) {
 func (c *Cloud) SendTestNotification(via Via) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.send(c.announce(history.Event{Name: history.TestNotification, Value: string(via)}), testBody(via))
+	c.send(c.announce(history.Event{Name: history.TestNotification, Value: string(via)}), c.testBody(via))
 }

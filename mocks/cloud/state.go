@@ -12,6 +12,7 @@ type State string
 
 // The states.
 const (
+	Pending      State = "pending"
 	Running      State = "running"
 	Stopping     State = "stopping"
 	Stopped      State = "stopped"
@@ -54,7 +55,7 @@ func (c *Cloud) ChangeState(name string, state State, takes time.Duration) error
 			inst.forgetSpotSignals()
 			c.enter(inst, Running, 0)
 			c.boot(inst)
-		case state != inst.State:
+		case state != inst.State && inst.State != Pending:
 			return fmt.Errorf("%s cannot go from %s to %s", name, inst.State, state)
 		}
 		return nil
@@ -100,7 +101,7 @@ func (c *Cloud) end(inst *instance, state State, takes time.Duration) {
 	if inst.power == powerOff {
 		takes = 0
 	}
-	if inst.State == Running || state == ShuttingDown && (inst.State == Stopping || inst.State == Stopped) {
+	if inst.State == Running || inst.State == Pending || state == ShuttingDown && (inst.State == Stopping || inst.State == Stopped) {
 		c.enter(inst, state, takes)
 	}
 	if takes > 0 {
@@ -117,11 +118,15 @@ func (c *Cloud) boot(inst *instance) {
 
 // halt presses the power button.
 func (c *Cloud) halt(inst *instance) {
+	if inst.State == ShuttingDown {
+		inst.PrivateDNS = ""
+	}
 	switch {
 	case !inst.GracefulShutdown || inst.power == powerOff:
 		c.cutOff(inst)
 	case inst.power == powerOn:
 		inst.power = powerGoingDown
+		c.recorder.Record(history.Event{Kind: history.ShutdownBegan, By: history.Cloud, Node: inst.Name})
 		inst.limit = c.after(ShutdownLimit, inst.motion("shutdown", history.Halts), func() { c.cutOff(inst) })
 		c.notify(ShutDown, inst)
 	}
@@ -145,8 +150,10 @@ func (c *Cloud) cutOff(inst *instance) {
 
 var finalStates = map[State]State{Stopping: Stopped, ShuttingDown: Terminated}
 
-func (c *Cloud) later(inst *instance, delay time.Duration, motion history.Motion, do func()) {
-	inst.pending = append(inst.pending, c.after(delay, motion, do))
+func (c *Cloud) later(inst *instance, delay time.Duration, motion history.Motion, do func()) *time.Timer {
+	timer := c.after(delay, motion, do)
+	inst.pending = append(inst.pending, timer)
+	return timer
 }
 
 // enter changes the state and announces it. left is how long the machine has to run.

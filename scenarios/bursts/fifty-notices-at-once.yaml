@@ -13,7 +13,7 @@ workloads:
   - {name: web, replicas: 400, startOn: [spot], shutdown: 5s}
 queue: {omit: [stateChange]}
 steps:
-  - spotInterruption: {group: spot}
+  - spotInterruption: {group: spot, alone: true}
 expect:
   - drained: {group: spot, within: 120s}
   - untouched: {group: steady}

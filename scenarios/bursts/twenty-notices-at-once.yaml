@@ -8,7 +8,7 @@ nodeGroups:
 workloads:
   - {name: web, replicas: 20, startOn: [spot], shutdown: 1s}
 steps:
-  - spotInterruption: {group: spot}
+  - spotInterruption: {group: spot, alone: true}
 expect:
   - cordoned: {group: spot, within: 30s, percentile: 90}
   - drained: {group: spot, within: 90s}

@@ -10,7 +10,9 @@ nodeGroups:
     terminateHook: {timeout: 60s}
 workloads:
   - name: web
+    replicas: 2
     shutdown: 1s
+    pdb: {maxUnavailable: 1}
 steps:
   - rebalanceRecommendation: {node: spot-0}
 expect:
@@ -23,4 +25,5 @@ expect:
   - evictedGracefully: {workload: web}
   - happens: {event: podReady, workload: web, node: spot-1}
   - happens: {event: instanceLaunched, group: spot, times: 2}
+  - available: {workload: web, atLeast: 1}
   - untouched: {node: spot-1}

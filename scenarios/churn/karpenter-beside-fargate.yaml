@@ -22,7 +22,9 @@ karpenter:
         disruption: {consolidateAfter: Never}
 workloads:
   - name: web
+    replicas: 2
     shutdown: 1s
+    pdb: {maxUnavailable: 1}
   - name: dns
     namespace: kube-system
   - name: agent
@@ -38,4 +40,5 @@ expect:
   - never: {event: podPlaced, workload: agent, group: fargate}
   - drained: {node: pool-0}
   - evictedGracefully: {workload: web}
+  - available: {workload: web, atLeast: 1}
   - untouched: {group: fargate}

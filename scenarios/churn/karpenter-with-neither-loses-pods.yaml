@@ -1,6 +1,6 @@
 version: 1
 name: karpenter-with-neither-loses-pods
-description: With neither the handler nor native handling, nobody hears of a spot notice and the pods die with their instance.
+description: With neither the handler nor native handling, nobody hears of a spot notice and both pods go down with their instance, whatever their budget.
 labels: [churn, karpenter]
 handler:
   mode: none
@@ -27,5 +27,6 @@ steps:
   - spotInterruption: {node: pool-0, deadline: 15s}
 expect:
   - happens: {event: poweredOff, node: pool-0}
-  - never: {event: sigterm, workload: web}
+  - happens: {event: podDeleted, workload: web, name: nodeShutdown, times: 2}
+  - never: {event: evicted, by: anyone}
   - never: {event: disruption}

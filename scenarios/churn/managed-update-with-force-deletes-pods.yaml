@@ -7,13 +7,14 @@ handler:
 nodeGroups:
   - name: apps
     type: managed
+    launchTemplate: {version: 1}
     drainTimeout: 3s
     terminateDelay: 1s
 workloads:
   - name: web
     pdb: {maxUnavailable: 0}
 steps:
-  - updateGroup: {group: apps, instanceType: m6i.large, force: true}
+  - updateGroup: {group: apps, launchTemplate: {version: 2}, force: true}
 expect:
   - happens: {event: evictionRefused, workload: web, status: 429, by: eks}
   - happens: {event: podDeleted, workload: web, name: delete, by: eks}

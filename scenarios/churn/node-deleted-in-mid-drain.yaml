@@ -10,7 +10,9 @@ workloads:
     startOn: [spot-0]
     shutdown: 8s
   - name: web
+    replicas: 2
     startOn: [spot-1]
+    pdb: {maxUnavailable: 1}
 steps:
   - spotInterruption: {node: spot-0}
   - await: {happens: {event: sigterm, workload: slow}}
@@ -21,4 +23,5 @@ expect:
   - evictedGracefully: {workload: slow, node: spot-0}
   - happens: {event: messageDeleted, node: spot-0, name: spotInterruption}
   - drained: {node: spot-1}
+  - available: {workload: web, atLeast: 1}
   - untouched: {node: spot-2}

@@ -36,3 +36,4 @@ knownDefects:
   - id: rebalance-draining-loops
     check: bounded-churn
     observed: happened 3 times
+timeout: 5m

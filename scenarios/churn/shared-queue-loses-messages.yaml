@@ -35,4 +35,4 @@ expect:
   - never: {event: messageReceived, name: termination, by: handler}
   - happens: {event: hookTimedOut, node: group-0}
   - happens: {event: poweredOff, node: group-0}
-  - never: {event: sigterm, workload: web}
+  - never: {event: evicted, workload: web, by: anyone}

@@ -7,7 +7,7 @@ nodeGroups:
 workloads:
   - {name: web, replicas: 2, startOn: [spot-0], startup: 1s, shutdown: 1s, pdb: {maxUnavailable: 1}}
 steps:
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, alone: true}
 expect:
   - happens: {event: evictionRefused, workload: web, status: 429}
   - available: {workload: web, atLeast: 1}

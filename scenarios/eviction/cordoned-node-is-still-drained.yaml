@@ -8,7 +8,7 @@ workloads:
   - {name: web, startOn: [spot-0], shutdown: 1s}
 steps:
   - cordon: {node: spot-0}
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, alone: true}
 expect:
   - drained: {node: spot-0, within: 10s}
   - evictedGracefully: {workload: web}

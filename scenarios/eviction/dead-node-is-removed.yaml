@@ -6,11 +6,11 @@ handler:
   mode: queue
   values: {enableOutOfServiceTaint: true}
 nodeGroups:
-  - {name: spot, count: 2, type: standalone}
+  - {name: spot, count: 2, type: standalone, gracefulShutdown: false}
 workloads:
   - {name: web, startOn: [spot-0]}
 steps:
-  - spotInterruption: {node: spot-0, deadline: 10s}
+  - spotInterruption: {node: spot-0, deadline: 10s, alone: true}
 expect:
   - order:
       - {event: tainted, name: node.kubernetes.io/out-of-service}

@@ -11,7 +11,7 @@ workloads:
   - {name: dns, namespace: kube-system, startOn: [spot-0], shutdown: 1s, priorityClass: system-cluster-critical}
   - {name: agent, kind: DaemonSet}
 steps:
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, alone: true}
 expect:
   - drained: {node: spot-0, within: 12s}
   - evictedGracefully: {workload: db}

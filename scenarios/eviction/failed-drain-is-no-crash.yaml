@@ -11,8 +11,8 @@ nodeGroups:
 workloads:
   - {name: pinned, startOn: [spot-0], pdb: {minAvailable: 1}}
 steps:
-  - scheduledMaintenance: {node: spot-0, code: system-maintenance, notBefore: 1s}
+  - scheduledMaintenance: {node: spot-0, code: system-maintenance}
   - await: {happens: {event: log, contains: problem while trying to cordon and drain, within: 20s}}
 expect:
-  - notEvicted: {workload: pinned}
+  - happens: {event: evictionRefused, workload: pinned}
 timeout: 1s

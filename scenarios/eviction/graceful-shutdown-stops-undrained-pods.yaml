@@ -10,7 +10,7 @@ nodeGroups:
 workloads:
   - {name: web, startOn: [spot-0], shutdown: 1s}
 steps:
-  - spotInterruption: {node: spot-0, deadline: 8s}
+  - spotInterruption: {node: spot-0, deadline: 8s, alone: true}
 expect:
   - order: [{event: cordoned}, {event: sigterm, workload: web}, {event: exited, workload: web}, {event: poweredOff, node: spot-0}]
   - never: {event: evicted}

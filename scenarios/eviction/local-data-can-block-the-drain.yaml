@@ -7,11 +7,11 @@ handler:
   values: {deleteLocalData: false}
 queue: {omit: [stateChange], retention: 8s}
 nodeGroups:
-  - {name: spot, count: 2}
+  - {name: spot, count: 2, joinDelay: 0s, healthCheckDelay: 0s}
 workloads:
   - {name: cache, startOn: [spot-0], emptyDir: true}
 steps:
-  - spotInterruption: {node: spot-0, deadline: 8s}
+  - spotInterruption: {node: spot-0, deadline: 8s, alone: true}
 expect:
   - cordoned: {node: spot-0, within: 5s}
   - notEvicted: {workload: cache}

@@ -11,7 +11,7 @@ nodeGroups:
 workloads:
   - {name: namesake, kind: Pod}
 steps:
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, alone: true}
 expect:
   - drained: {node: spot-0, within: 10s}
 timeout: 20s

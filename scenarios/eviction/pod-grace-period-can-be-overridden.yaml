@@ -11,7 +11,7 @@ workloads:
   - {name: quick, startOn: [spot-0], gracePeriod: 60s, shutdown: 500ms}
   - {name: stubborn, startOn: [spot-0], gracePeriod: 60s, shutdown: never}
 steps:
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, alone: true}
 expect:
   - happens: {event: exited, workload: quick}
   - happens: {event: killed, workload: stubborn, within: 12s}

@@ -7,7 +7,7 @@ nodeGroups:
 workloads:
   - {name: db, startOn: [spot-0], gracePeriod: 90s, preStop: 3s, shutdown: 4s}
 steps:
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, alone: true}
 expect:
   - evictedGracefully: {workload: db}
   - drained: {node: spot-0, within: 16s}

@@ -9,7 +9,7 @@ nodeGroups:
 workloads:
   - {name: stubborn, startOn: [spot-0], gracePeriod: 4s, shutdown: never}
 steps:
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, alone: true}
 expect:
   - drained: {node: spot-0, within: 12s}
   - order: [{event: evicted}, {event: sigterm}, {event: killed}, {event: messageDeleted}]

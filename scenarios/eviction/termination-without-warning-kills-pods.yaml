@@ -1,17 +1,17 @@
 version: 1
 name: termination-without-warning-kills-pods
-description: An instance that is terminated directly gives a slow pod no time. The handler does start the drain; the pod dies all the same.
+description: An instance that is terminated directly begins to shut down at once, and its group's hook comes when it has gone.
 labels: [regressions, eviction]
 report: https://github.com/aws/aws-node-termination-handler/issues/874
 handler:
   mode: queue
 nodeGroups:
-  - {name: pool, count: 2, type: standalone}
+  - {name: pool, count: 2, terminateHook: {}, gracefulShutdown: false}
 workloads:
   - {name: db, startOn: [pool-0], gracePeriod: 60s, shutdown: 40s}
 steps:
-  - stateChange: {node: pool-0, state: shutting-down, takes: 8s}
+  - stateChange: {node: pool-0, state: shutting-down}
 expect:
-  - order: [{event: evicted, workload: db}, {event: sigterm, workload: db}, {event: poweredOff, node: pool-0}]
-  - never: {event: exited, workload: db}
+  - order: [{event: poweredOff, node: pool-0}, {event: notice, name: termination, node: pool-0}]
+  - never: {event: sigterm, workload: db}
 timeout: 15s

@@ -13,7 +13,7 @@ nodeGroups:
 workloads:
   - {name: web, replicas: 2, startOn: [spot], shutdown: 1s}
 steps:
-  - spotInterruption: {group: spot, as: reclaimed, deadline: 25s}
+  - spotInterruption: {group: spot, as: reclaimed, deadline: 25s, alone: true}
 expect:
   - drained: {node: reclaimed, within: 20s}
   - evictedGracefully: {workload: web}

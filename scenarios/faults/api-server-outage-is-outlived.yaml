@@ -10,7 +10,7 @@ workloads:
   - {name: web, startOn: [spot-0]}
 steps:
   - fault: {call: kubernetes, effect: serverError, for: 6s}
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, alone: true}
 expect:
   - order: [{event: fault}, {event: cordoned}]
   - drained: {node: spot-0, within: 20s}

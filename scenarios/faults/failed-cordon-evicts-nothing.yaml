@@ -10,7 +10,7 @@ workloads:
   - {name: web, startOn: [spot-0]}
 steps:
   - fault: {call: "kubernetes:patchNode", effect: denied, times: 1}
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, alone: true}
 expect:
   - order: [{event: fault}, {event: cordoned}, {event: evicted}]
   - drained: {node: spot-0, within: 15s}

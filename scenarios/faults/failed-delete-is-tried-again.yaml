@@ -7,10 +7,10 @@ handler:
   values: {sqsMsgVisibilityTimeoutSec: 3}
 queue: {omit: [stateChange], retention: 15s}
 nodeGroups:
-  - {name: spot}
+  - {name: spot, joinDelay: 0s, healthCheckDelay: 0s}
 steps:
   - fault: {call: "sqs:DeleteMessage", effect: serverError, times: 4}
-  - spotInterruption: {node: spot-0, deadline: 15s}
+  - spotInterruption: {node: spot-0, deadline: 15s, alone: true}
   - await: {happens: {event: fault, times: 4}}
 expect:
   - happens: {event: messageDeleted, node: spot-0}

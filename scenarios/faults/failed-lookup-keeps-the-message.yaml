@@ -9,7 +9,7 @@ nodeGroups:
   - {name: spot}
 steps:
   - fault: {call: "ec2:DescribeInstances", effect: serverError, times: 4}
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, alone: true}
 expect:
   - happens: {event: messageReceived, node: spot-0, atLeast: 2}
   - cordoned: {node: spot-0, within: 12s}

@@ -8,7 +8,7 @@ nodeGroups:
   - {name: spot, type: standalone}
 steps:
   - fault: {call: "imds:spot", effect: serverError, times: 3}
-  - spotInterruption: {node: spot-0, deadline: 13s}
+  - spotInterruption: {node: spot-0, deadline: 13s, alone: true}
 expect:
   - happens: {event: fault, times: 3}
   - cordoned: {node: spot-0, within: 12s}

@@ -9,7 +9,7 @@ nodeGroups:
   - {name: spot}
 steps:
   - fault: {call: "ec2:DescribeInstances", effect: notFound, times: 1}
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, alone: true}
 expect:
   - happens: {event: fault}
 timeout: 12s

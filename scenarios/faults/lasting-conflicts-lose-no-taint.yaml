@@ -10,7 +10,7 @@ nodeGroups:
   - {name: spot}
 steps:
   - fault: {call: "kubernetes:updateNode", effect: conflict, times: 9}
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, alone: true}
 expect:
   - cordoned: {node: spot-0, within: 25s}
   - happens: {event: tainted, node: spot-0}

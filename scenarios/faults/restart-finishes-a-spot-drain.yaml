@@ -9,7 +9,7 @@ nodeGroups:
 workloads:
   - {name: web, replicas: 2, startOn: [spot-0], startup: 3s, pdb: {maxUnavailable: 1}}
 steps:
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, alone: true}
   - await: {happens: {event: evictionRefused}}
   - killHandler: {}
 expect:

@@ -9,7 +9,7 @@ nodeGroups:
   - {name: spot, count: 5}
 steps:
   - fault: {call: "ec2:DescribeInstances", effect: throttle, for: 10s}
-  - spotInterruption: {group: spot}
+  - spotInterruption: {group: spot, alone: true}
 expect:
   - happens: {event: fault}
   - cordoned: {group: spot, within: 45s}

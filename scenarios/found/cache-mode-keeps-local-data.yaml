@@ -13,7 +13,7 @@ nodeGroups:
 workloads:
   - {name: web, emptyDir: true}
 steps:
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, alone: true}
   - await: {cordoned: {node: spot-0, within: 6s}}
 expect:
   - notEvicted: {workload: web}

@@ -13,7 +13,7 @@ workloads:
   - {name: web}
 steps:
   - fault: {call: "kubernetes:listPods", effect: serverError, times: 2}
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, alone: true}
 expect:
   - noticesHandled: {}
 knownDefects:

@@ -10,7 +10,7 @@ steps:
   - scheduledMaintenance: {node: pool-0}
   - await: {cordoned: {node: pool-0, within: 6s}}
   - killHandler: {node: pool-0}
-  - endMaintenance: {node: pool-0}
+  - endMaintenance: {node: pool-0, state: canceled}
 expect:
   - noticesHandled: {}
 knownDefects:

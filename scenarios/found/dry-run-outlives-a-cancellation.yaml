@@ -10,7 +10,7 @@ nodeGroups:
 steps:
   - scheduledMaintenance: {node: pool-0}
   - await: {happens: {event: noticeFetched, within: 6s}}
-  - endMaintenance: {node: pool-0}
+  - endMaintenance: {node: pool-0, state: canceled}
   - wait: 2s
 knownDefects:
   - id: dry-run-outlives-a-cancellation

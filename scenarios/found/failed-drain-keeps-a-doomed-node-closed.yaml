@@ -11,11 +11,11 @@ workloads:
   - {name: web, emptyDir: true}
 steps:
   - scheduledMaintenance: {node: spot-0}
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, alone: true}
   - await: {cordoned: {node: spot-0, within: 6s}}
   # Without this, the cancellation and the spot notice race at each poll.
   - fault: {call: "imds:spot", effect: delay, delay: 500ms}
-  - endMaintenance: {node: spot-0}
+  - endMaintenance: {node: spot-0, state: canceled}
   - wait: 6s
 expect:
   - never: {event: uncordoned}

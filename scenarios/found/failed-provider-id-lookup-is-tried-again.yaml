@@ -9,7 +9,7 @@ nodeGroups:
   - {name: spot}
 steps:
   - fault: {call: "kubernetes:listNodes", effect: serverError, times: 1}
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, alone: true}
 expect:
   - noticesHandled: {}
 knownDefects:

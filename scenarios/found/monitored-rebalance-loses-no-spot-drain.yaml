@@ -10,7 +10,7 @@ nodeGroups:
 workloads:
   - {name: web}
 steps:
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, alone: true}
   - rebalanceRecommendation: {node: spot-0}
 expect:
   - noticesHandled: {}

@@ -6,10 +6,10 @@ handler:
   mode: queue
   values: {deleteSqsMsgIfNodeNotFound: true, sqsMsgVisibilityTimeoutSec: 3}
 nodeGroups:
-  - {name: spot}
+  - {name: spot, joinDelay: 0s, healthCheckDelay: 0s}
 steps:
   - fault: {call: kubernetes, effect: serverError, times: 5}
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, alone: true}
 expect:
   - happens: {event: fault, times: 5}
 knownDefects:

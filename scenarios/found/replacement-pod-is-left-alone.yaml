@@ -12,7 +12,7 @@ steps:
   - fault: {call: "kubernetes:evictPod", effect: delay, delay: 8s, times: 1}
   - rebalanceRecommendation: {node: spot-0}
   - await: {happens: {event: fault, within: 6s}}
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, alone: true}
   - await: {happens: {event: call, name: "kubernetes:evictPod", atLeast: 2}}
 expect:
   - drained: {node: spot-0}

@@ -10,7 +10,7 @@ nodeGroups:
 workloads:
   - {name: web, startOn: [spot-0], shutdown: 6s}
 steps:
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, alone: true}
   - await: {cordoned: {node: spot-0, within: 6s}}
   - scaleIn: {node: spot-0}
 expect:

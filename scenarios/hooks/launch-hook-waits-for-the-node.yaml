@@ -8,7 +8,7 @@ handler:
 nodeGroups:
   - {name: spot, joinDelay: 4s, launchHook: {via: sns}}
 steps:
-  - spotInterruption: {node: spot-0, deadline: 4s}
+  - spotInterruption: {node: spot-0, deadline: 4s, alone: true}
 expect:
   - order: [{event: messageReceived, name: launch}, {event: nodeReady, node: spot-1}, {event: hookCompleted, node: spot-1, value: CONTINUE}]
   - happens: {event: messageDeleted, name: launch}

@@ -8,9 +8,9 @@ nodeGroups:
   - {name: spot}
 steps:
   - scheduledMaintenance: {node: spot-0}
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, alone: true}
   - await: {cordoned: {node: spot-0, within: 6s}}
-  - endMaintenance: {node: spot-0}
+  - endMaintenance: {node: spot-0, state: canceled}
 expect:
   - never: {event: uncordoned}
 timeout: 20s

@@ -10,7 +10,7 @@ nodeGroups:
 steps:
   - scheduledMaintenance: {node: pool-0}
   - await: {cordoned: {node: pool-0, within: 6s}}
-  - endMaintenance: {node: pool-0}
+  - endMaintenance: {node: pool-0, state: canceled}
   - await: {happens: {event: uncordoned}}
 expect:
   - happens: {event: unlabelled, node: pool-0, name: node.kubernetes.io/exclude-from-external-load-balancers}

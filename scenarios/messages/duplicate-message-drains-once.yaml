@@ -7,11 +7,11 @@ handler:
   values: {webhookURL: "https://hooks.example.com/drain"}
 queue: {duplicates: 2, omit: [stateChange], retention: 10s}
 nodeGroups:
-  - {name: spot, count: 2}
+  - {name: spot, count: 2, joinDelay: 0s, healthCheckDelay: 0s}
 workloads:
   - {name: web, startOn: [spot-0], shutdown: 2s}
 steps:
-  - spotInterruption: {node: spot-0, deadline: 10s}
+  - spotInterruption: {node: spot-0, deadline: 10s, alone: true}
 expect:
   - drained: {node: spot-0, within: 10s}
   - happens: {event: call, name: "kubernetes:evictPod", times: 1}

@@ -5,7 +5,7 @@ labels: [core, messages, targeting]
 handler:
   mode: queue
 nodeGroups:
-  - {name: pool}
+  - {name: pool, joinDelay: 0s}
 steps:
   - scaleOut: {group: pool}
   - await: {happens: {event: nodeReady, node: pool-1}}

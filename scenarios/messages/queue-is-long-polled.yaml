@@ -9,7 +9,7 @@ nodeGroups:
   - {name: spot}
 steps:
   - wait: 5s
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, alone: true}
 expect:
   - happens: {event: call, name: "sqs:ReceiveMessage", contains: wait=20 visibility=45 max=10}
   - cordoned: {node: spot-0, within: 2s}

@@ -12,7 +12,7 @@ steps:
   - rebalanceRecommendation: {group: theirs}
   - await: {happens: {event: messageReceived, atLeast: 20}}
   - await: {happens: {event: log, contains: not found in the cluster, atLeast: 20}}
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, alone: true}
 expect:
   - cordoned: {node: spot-0, within: 6s}
 timeout: 60s

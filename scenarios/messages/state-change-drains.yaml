@@ -1,6 +1,6 @@
 version: 1
 name: state-change-drains
-description: An instance that is stopping or shutting down is drained, and its message deleted.
+description: If an instance that is stopping or shutting down stays healthy for long enough, it is drained, and its message deleted.
 labels: [core, upstream, messages]
 handler:
   mode: queue
@@ -9,8 +9,8 @@ nodeGroups:
 workloads:
   - {name: web, replicas: 2, startOn: [pool-0, pool-1]}
 steps:
-  - stateChange: {node: pool-0, state: stopping}
-  - stateChange: {node: pool-1, state: shutting-down}
+  - stateChange: {node: pool-0, state: stopping, takes: 30s}
+  - stateChange: {node: pool-1, state: shutting-down, takes: 30s}
 expect:
   - drained: {nodes: [pool-0, pool-1], within: 12s}
   - happens: {event: messageDeleted, nodes: [pool-0, pool-1]}

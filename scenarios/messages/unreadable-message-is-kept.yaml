@@ -5,11 +5,11 @@ labels: [core, messages]
 handler:
   mode: queue
 nodeGroups:
-  - {name: spot}
+  - {name: spot, joinDelay: 0s, healthCheckDelay: 0s}
 queue: {delay: 1s, retention: 8s}
 steps:
   - message: {body: this is not JSON}
-  - spotInterruption: {node: spot-0, deadline: 8s}
+  - spotInterruption: {node: spot-0, deadline: 8s, alone: true}
 expect:
   - cordoned: {node: spot-0, within: 7s}
   - happens: {event: messageReceived, name: rawMessage}

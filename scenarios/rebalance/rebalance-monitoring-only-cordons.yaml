@@ -13,7 +13,7 @@ steps:
   - rebalanceRecommendation: {node: spot-0}
   - await: {cordoned: {node: spot-0, within: 5s}}
   - wait: 3s
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, alone: true}
 expect:
   - happens: {event: tainted, node: spot-0, name: aws-node-termination-handler/rebalance-recommendation}
   - never: {event: evicted, until: {event: notice, name: spotInterruption}}

@@ -8,7 +8,7 @@ handler:
   values: {emitKubernetesEvents: true, logFormatVersion: 2, sqsMsgVisibilityTimeoutSec: 2}
 queue: {delay: 5s}
 nodeGroups:
-  - {name: pool, launchHook: {}}
+  - {name: pool, launchHook: {}, joinDelay: 0s}
 steps:
   - scaleOut: {group: pool}
   - await: {happens: {event: hookCompleted, name: launch}}

@@ -9,7 +9,7 @@ nodeGroups:
   - {name: spot, count: 4, terminateHook: {}}
 queue: {omit: [stateChange]}
 steps:
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, alone: true}
   - rebalanceRecommendation: {node: spot-1}
   - scheduledMaintenance: {node: spot-2}
   - scaleIn: {node: spot-3}

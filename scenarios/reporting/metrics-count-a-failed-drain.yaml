@@ -7,11 +7,11 @@ handler:
   values: {enablePrometheusServer: true, ignoreDaemonSets: false}
 queue: {omit: [stateChange], retention: 8s}
 nodeGroups:
-  - {name: spot}
+  - {name: spot, joinDelay: 0s, healthCheckDelay: 0s}
 workloads:
   - {name: agent, kind: DaemonSet}
 steps:
-  - spotInterruption: {node: spot-0, deadline: 8s}
+  - spotInterruption: {node: spot-0, deadline: 8s, alone: true}
   - await: {happens: {event: metric, name: actions_total, attrs: {node_action: cordon-and-drain}, within: 10s}}
 expect:
   - happens: {event: metric, name: actions_total, attrs: {node_action: cordon-and-drain, node_status: error}}

@@ -8,7 +8,7 @@ queue: {omit: [stateChange]}
 nodeGroups:
   - {name: spot, type: standalone}
 steps:
-  - spotInterruption: {node: spot-0, deadline: 8s}
+  - spotInterruption: {node: spot-0, deadline: 8s, alone: true}
 expect:
   - happens: {event: metric, name: actions_total, value: "1", attrs: {node_action: pre-drain, node_status: success}}
   - happens: {event: metric, name: actions_total, value: "1", attrs: {node_action: cordon-and-drain, node_status: success}}

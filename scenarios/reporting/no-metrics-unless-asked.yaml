@@ -6,9 +6,9 @@ report: https://github.com/aws/aws-node-termination-handler/issues/1078
 handler:
   values: {enablePrometheusServer: false}
 nodeGroups:
-  - {name: spot}
+  - {name: spot, joinDelay: 0s, healthCheckDelay: 0s}
 steps:
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, alone: true}
 expect:
   - cordoned: {node: spot-0, within: 5s}
   - never: {event: metric}

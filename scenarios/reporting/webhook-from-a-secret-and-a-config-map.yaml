@@ -10,7 +10,7 @@ handler:
 nodeGroups:
   - {name: spot}
 steps:
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, alone: true}
 expect:
   - cordoned: {node: spot-0, within: 5s}
   - happens: {event: webhook, contains: leaving us-east-1, value: direct, times: 1}

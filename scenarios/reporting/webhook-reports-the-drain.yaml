@@ -10,11 +10,11 @@ handler:
     logFormatVersion: 2
 queue: {omit: [stateChange]}
 nodeGroups:
-  - {name: spot, count: 2}
+  - {name: spot, count: 2, joinDelay: 0s, healthCheckDelay: 0s}
 workloads:
   - {name: app, kind: Pod, startOn: [spot-0], shutdown: 1s}
 steps:
-  - spotInterruption: {node: spot-0, deadline: 10s}
+  - spotInterruption: {node: spot-0, deadline: 10s, alone: true}
 expect:
   - happens: {event: webhook, contains: '{"kind": "SPOT_ITN", "type": "m5.large", "pods": "app-0', attrs: {X-Team: payments}, times: 1}
   - order: [{event: podGone, workload: app}, {event: webhook}, {event: messageDeleted}]

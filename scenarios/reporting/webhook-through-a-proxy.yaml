@@ -10,7 +10,7 @@ nodeGroups:
 workloads:
   - {name: web, startOn: [spot-0]}
 steps:
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, alone: true}
 expect:
   - drained: {node: spot-0, within: 10s}
   - happens: {event: webhook, value: proxy, contains: Instance Interruption}

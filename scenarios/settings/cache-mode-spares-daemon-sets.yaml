@@ -14,7 +14,7 @@ workloads:
   - {name: web, startOn: [spot-0], shutdown: 1s}
   - {name: agent, kind: DaemonSet}
 steps:
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, alone: true}
 expect:
   - evictedGracefully: {workload: web}
   - notEvicted: {workload: agent}

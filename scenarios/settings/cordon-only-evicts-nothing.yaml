@@ -5,12 +5,12 @@ labels: [core, upstream]
 handler:
   values: {cordonOnly: true, enableOutOfServiceTaint: true}
 nodeGroups:
-  - {name: spot, count: 3, terminateHook: {timeout: 8s}}
+  - {name: spot, count: 3, terminateHook: {timeout: 8s}, joinDelay: 0s, healthCheckDelay: 0s}
 queue: {omit: [stateChange]}
 workloads:
   - {name: web, replicas: 3, startOn: [spot]}
 steps:
-  - spotInterruption: {node: spot-0, deadline: 8s}
+  - spotInterruption: {node: spot-0, deadline: 8s, alone: true}
   - scheduledMaintenance: {node: spot-1}
   - scaleIn: {node: spot-2}
 expect:

@@ -5,11 +5,11 @@ labels: [core, upstream]
 handler:
   values: {dryRun: true, taintNode: true, enableRebalanceDraining: true, excludeFromLoadBalancers: true}
 nodeGroups:
-  - {name: spot, count: 3}
+  - {name: spot, count: 3, joinDelay: 0s, healthCheckDelay: 0s}
 workloads:
   - {name: web, replicas: 3, startOn: [spot]}
 steps:
-  - spotInterruption: {node: spot-0, deadline: 8s}
+  - spotInterruption: {node: spot-0, deadline: 8s, alone: true}
   - rebalanceRecommendation: {node: spot-1}
   - scheduledMaintenance: {node: spot-2}
 expect:

@@ -9,7 +9,7 @@ nodeGroups:
   - {name: spot, count: 2}
 steps:
   - scheduledMaintenance: {node: spot-0}
-  - spotInterruption: {node: spot-1}
+  - spotInterruption: {node: spot-1, alone: true}
 expect:
   - untouched: {node: spot-0}
   - cordoned: {node: spot-1, within: 5s}

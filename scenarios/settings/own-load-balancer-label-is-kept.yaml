@@ -8,8 +8,10 @@ handler:
 nodeGroups:
   - name: spot
     labels: {node.kubernetes.io/exclude-from-external-load-balancers: ours}
+    joinDelay: 0s
+    healthCheckDelay: 0s
 steps:
-  - spotInterruption: {node: spot-0, deadline: 6s}
+  - spotInterruption: {node: spot-0, deadline: 6s, alone: true}
 expect:
   - cordoned: {node: spot-0, within: 5s}
   - never: {event: labelled}

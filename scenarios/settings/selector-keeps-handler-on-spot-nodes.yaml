@@ -13,7 +13,7 @@ nodeGroups:
     taints: [{key: spotInstance, value: "true"}]
   - {name: steady, capacityType: on-demand, labels: {lifecycle: OnDemand}}
 steps:
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, alone: true}
 expect:
   - handlerRunsOn: {groups: [spot]}
   - cordoned: {node: spot-0, within: 5s}

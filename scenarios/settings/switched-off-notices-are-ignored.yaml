@@ -8,7 +8,7 @@ handler:
 nodeGroups:
   - {name: spot, count: 2, terminateHook: {}}
 steps:
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, alone: true}
   - rebalanceRecommendation: {node: spot-0}
   - scaleIn: {node: spot-0}
   - scheduledMaintenance: {node: spot-1}

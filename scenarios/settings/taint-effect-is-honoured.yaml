@@ -11,8 +11,10 @@ queue: {omit: [stateChange]}
 nodeGroups:
   - name: spot
     taints: [{key: dedicated, value: batch}]
+    joinDelay: 0s
+    healthCheckDelay: 0s
 steps:
-  - spotInterruption: {node: spot-0, deadline: 6s}
+  - spotInterruption: {node: spot-0, deadline: 6s, alone: true}
 expect:
   - happens: {event: tainted, node: spot-0, attrs: {effect: PreferNoSchedule}, times: 1, within: 5s}
   - never: {event: untainted}

@@ -10,7 +10,7 @@ nodeGroups:
 workloads:
   - {name: web, startOn: [spot-0]}
 steps:
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, alone: true}
   - wait: 6s
 expect:
   - never: {event: cordoned, until: {event: stepEnded, name: wait}}

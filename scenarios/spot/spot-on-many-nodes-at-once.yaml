@@ -8,7 +8,7 @@ nodeGroups:
 workloads:
   - {name: web, replicas: 3, startOn: [spot], shutdown: 8s}
 steps:
-  - spotInterruption: {group: spot, as: reclaimed}
+  - spotInterruption: {group: spot, as: reclaimed, alone: true}
 expect:
   - cordoned: {node: reclaimed, within: 7s}
   - drained: {node: reclaimed, within: 30s}

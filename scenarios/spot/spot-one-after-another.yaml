@@ -12,9 +12,9 @@ workloads:
   - {name: web, startOn: [spot-0], shutdown: 1s}
   - {name: api, startOn: [spot-1], shutdown: 1s}
 steps:
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, alone: true}
   - await: {happens: {event: messageDeleted, node: spot-0}}
-  - spotInterruption: {node: spot-1}
+  - spotInterruption: {node: spot-1, alone: true}
 expect:
   - drained: {nodes: [spot-0, spot-1], within: 12s}
 timeout: 20s

@@ -7,7 +7,7 @@ nodeGroups:
 workloads:
   - {name: web, startOn: [spot-0], shutdown: 1s}
 steps:
-  - spotInterruption: {node: spot-0, action: stop, deadline: 12s}
+  - spotInterruption: {node: spot-0, action: stop, deadline: 12s, alone: true}
   - await: {happens: {event: poweredOff, node: spot-0}}
 expect:
   - drained: {node: spot-0, within: 10s}

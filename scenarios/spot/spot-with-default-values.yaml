@@ -8,7 +8,7 @@ nodeGroups:
 workloads:
   - {name: web, startOn: [spot-0], shutdown: 1s}
 steps:
-  - spotInterruption: {node: spot-0, deadline: 10s}
+  - spotInterruption: {node: spot-0, deadline: 10s, alone: true}
 expect:
   - cordoned: {node: spot-0, within: 4s}
     mode: imds

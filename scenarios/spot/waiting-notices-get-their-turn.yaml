@@ -11,7 +11,7 @@ nodeGroups:
 workloads:
   - {name: web, replicas: 2, startOn: [spot], shutdown: 3s}
 steps:
-  - spotInterruption: {group: spot, as: reclaimed}
+  - spotInterruption: {group: spot, as: reclaimed, alone: true}
 expect:
   - drained: {node: reclaimed, within: 22s}
   - happens: {event: messageDeleted, node: reclaimed}

@@ -6,10 +6,10 @@ handler:
   mode: queue
   values: {managedTag: team/payments}
 nodeGroups:
-  - {name: ours, managedTag: false, tags: {team/payments: "yes"}}
-  - {name: theirs, terminateHook: {timeout: 6s}}
+  - {name: ours, managedTag: false, tags: {team/payments: "yes"}, joinDelay: 0s, healthCheckDelay: 0s}
+  - {name: theirs, terminateHook: {timeout: 6s}, joinDelay: 0s, healthCheckDelay: 0s}
 steps:
-  - spotInterruption: {node: ours-0, deadline: 7s}
+  - spotInterruption: {node: ours-0, deadline: 7s, alone: true}
   - rebalanceRecommendation: {node: theirs-0}
   - scheduledMaintenance: {node: theirs-0}
   - scaleIn: {node: theirs-0}

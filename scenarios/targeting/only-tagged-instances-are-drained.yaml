@@ -9,7 +9,7 @@ nodeGroups:
   - {name: tagged, type: standalone, managedTag: false, tags: {aws-node-termination-handler/managed: ""}}
   - {name: untagged, type: standalone, managedTag: false}
 steps:
-  - spotInterruption: {nodes: [tagged-0, untagged-0], deadline: 7s}
+  - spotInterruption: {nodes: [tagged-0, untagged-0], deadline: 7s, alone: true}
 expect:
   - cordoned: {node: tagged-0, within: 6s}
   - untouched: {node: untagged-0}

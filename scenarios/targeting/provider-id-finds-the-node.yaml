@@ -12,7 +12,7 @@ nodeGroups:
 workloads:
   - {name: web, startOn: [byid-1]}
 steps:
-  - spotInterruption: {node: byid-1}
+  - spotInterruption: {node: byid-1, alone: true}
   - rebalanceRecommendation: {node: custom-0}
 expect:
   - drained: {nodes: [byid-1, custom-0], within: 12s}

@@ -9,7 +9,7 @@ nodeGroups:
 workloads:
   - {name: web, startOn: [spot-1]}
 steps:
-  - spotInterruption: {node: spot-1}
+  - spotInterruption: {node: spot-1, alone: true}
 expect:
   - drained: {node: spot-1, within: 10s}
   - untouched: {nodes: [spot-0, spot-2]}

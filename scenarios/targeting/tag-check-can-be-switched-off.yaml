@@ -8,7 +8,7 @@ handler:
 nodeGroups:
   - {name: spot, count: 2, managedTag: false}
 steps:
-  - spotInterruption: {node: spot-1}
+  - spotInterruption: {node: spot-1, alone: true}
 expect:
   - cordoned: {node: spot-1, within: 5s}
   - untouched: {node: spot-0}

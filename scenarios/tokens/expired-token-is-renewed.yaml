@@ -8,7 +8,7 @@ nodeGroups:
   - {name: spot, type: standalone, imdsTokens: required}
 steps:
   - expireTokens: {node: spot-0}
-  - spotInterruption: {node: spot-0, deadline: 8s}
+  - spotInterruption: {node: spot-0, deadline: 8s, alone: true}
 expect:
   - order: [{event: call, status: 401}, {event: call, name: "imds:token", last: true}]
   - cordoned: {node: spot-0, within: 7s}

@@ -7,7 +7,7 @@ handler:
 nodeGroups:
   - {name: spot, imdsTokens: unsupported}
 steps:
-  - spotInterruption: {node: spot-0}
+  - spotInterruption: {node: spot-0, alone: true}
 expect:
   - cordoned: {node: spot-0, within: 5s}
 timeout: 20s

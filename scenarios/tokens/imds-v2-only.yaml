@@ -9,7 +9,7 @@ nodeGroups:
 workloads:
   - {name: web, startOn: [spot-0]}
 steps:
-  - spotInterruption: {node: spot-0, deadline: 10s}
+  - spotInterruption: {node: spot-0, deadline: 10s, alone: true}
 expect:
   - drained: {node: spot-0, within: 10s}
   - never: {event: call, status: 401}

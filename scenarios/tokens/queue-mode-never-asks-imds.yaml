@@ -6,10 +6,10 @@ report: https://github.com/aws/aws-node-termination-handler/issues/732
 handler:
   mode: queue
 nodeGroups:
-  - {name: spot}
+  - {name: spot, joinDelay: 0s, healthCheckDelay: 0s}
 steps:
   - fault: {call: imds, effect: denied}
-  - spotInterruption: {node: spot-0, deadline: 6s}
+  - spotInterruption: {node: spot-0, deadline: 6s, alone: true}
 expect:
   - cordoned: {node: spot-0, within: 5s}
   - never: {event: call, name: "imds:token"}

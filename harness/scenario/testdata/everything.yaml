@@ -69,6 +69,9 @@ steps:
   - expireTokens: {hosting: handler}
   - killHandler:
   - cordon: {node: eks-7}
+  - drain: {node: eks-7}
+  - uncordon: {node: eks-7}
+  - noCapacity: {capacityType: spot, for: 1m}
   - deleteNode: {node: flex-12}
   - scale: {workload: web, replicas: 0}
   - wait: 1m30s

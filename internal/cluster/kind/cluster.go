@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 
@@ -141,7 +142,13 @@ func (c *runCluster) connect(m *machine, name string) (fresh bool, err error) {
 func (c *runCluster) boot(ctx context.Context, m *machine, node cluster.Node, fresh bool) error {
 	// We register it, because a kubelet may not give itself most labels.
 	_, err := c.controlPlane.client.CoreV1().Nodes().Create(ctx, nodeObject(node, m.host.podCIDR), metav1.CreateOptions{})
-	if err != nil && !apierrors.IsAlreadyExists(err) {
+	if apierrors.IsAlreadyExists(err) {
+		if err = nil; !m.booted {
+			patch := fmt.Appendf(nil, `{"spec":{"podCIDR":%q}}`, m.host.podCIDR)
+			_, err = c.controlPlane.client.CoreV1().Nodes().Patch(ctx, node.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+		}
+	}
+	if err != nil {
 		return err
 	}
 	request := protocol.BootRequest{Fresh: fresh, UptimeFile: cluster.UptimeFile, ReportURL: c.provider.callbacks.urlFor(m.host.node.String())}

@@ -21,10 +21,6 @@ const kubeletUser = "system:node:"
 func nodeObject(node cluster.Node, podCIDR string) *corev1.Node {
 	object := node.Object()
 	object.Spec.PodCIDR = podCIDR
-	// A kubelet hurries to report Ready only if it finds the condition there.
-	object.Status.Conditions = []corev1.NodeCondition{{
-		Type: corev1.NodeReady, Status: corev1.ConditionFalse, Reason: "KubeletNotReady", LastHeartbeatTime: metav1.Now(), LastTransitionTime: metav1.Now(),
-	}}
 	return object
 }
 

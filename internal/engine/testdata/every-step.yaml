@@ -15,6 +15,7 @@ karpenter:
       spec: {template: {spec: {nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: default}, requirements: []}}}
 workloads:
   - {name: web, replicas: 0}
+  - {name: db, startOn: [steady-2]}
 steps:
   - fault: {call: ec2, effect: delay, delay: 10ms, times: 1}
   - spotInterruption: {node: spot-0, deadline: 10s}
@@ -30,6 +31,10 @@ steps:
   - message: {testNotification: direct}
   - expireTokens: {node: steady-0}
   - cordon: {node: steady-2}
+  - drain: {node: steady-2}
+  - uncordon: {node: steady-2}
+  - noCapacity: {capacityType: on-demand, instanceType: m5.large, for: 1s}
+  - scaleOut: {group: steady}
   - deleteNode: {node: steady-3}
   - scale: {workload: web, replicas: 1}
   - wait: 1s
@@ -49,3 +54,6 @@ expect:
   - happens: {event: nodeDeleted, node: steady-3, by: operator}
   - happens: {event: podReady, workload: web}
   - happens: {event: handlerKilled}
+  - drained: {node: steady-2, by: operator}
+  - happens: {event: uncordoned, node: steady-2, by: operator}
+  - order: [{event: launchFailed}, {event: nodeReady, node: steady-5}]

@@ -3,6 +3,8 @@ package karpenter
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -42,7 +44,7 @@ func (k *Karpenter) Apply(ctx context.Context, resources nodepool.Resources) err
 	}
 	for _, class := range k.remember(resources) {
 		// A changed annotation also has the core look for drift at once.
-		metadata := metav1.ObjectMeta{Name: class.Name, Annotations: map[string]string{ClassHashAnnotation: class.Hash()}}
+		metadata := metav1.ObjectMeta{Name: class.Name, Annotations: map[string]string{ClassHashAnnotation: class.Hash, ClassAMIsAnnotation: strings.Join(class.AMIs, " ")}}
 		if err := k.apply(ctx, classes, classKind, object{Metadata: metadata}); err != nil {
 			return err
 		}
@@ -51,6 +53,9 @@ func (k *Karpenter) Apply(ctx context.Context, resources nodepool.Resources) err
 		template := &pool.Spec.Template
 		template.Spec.Class.Group, template.Spec.Class.Kind = classes.Group, classKind
 		template.Metadata.Labels = labels.Merge(template.Metadata.Labels, labels.Set{cluster.GroupLabel: pool.Name})
+		if pool.AutoMode {
+			template.Metadata.Labels["eks.amazonaws.com/compute-type"] = "auto"
+		}
 		if err := k.apply(ctx, pools, "NodePool", object{Metadata: metav1.ObjectMeta{Name: pool.Name}, Spec: &pool.Spec}); err != nil {
 			return err
 		}
@@ -74,7 +79,14 @@ func (k *Karpenter) remember(resources nodepool.Resources) []nodepool.Class {
 	}
 	for _, pool := range resources.Pools {
 		k.pools[pool.Name] = pool
-		if name := pool.Spec.Template.Spec.Class.Name; k.classes[name].Name == "" {
+		for _, kind := range pool.Types() {
+			if !slices.Contains(k.types[pool.Name], kind.Name) {
+				k.types[pool.Name] = append(k.types[pool.Name], kind.Name)
+			}
+		}
+		if name := pool.Spec.Template.Spec.Class.Name; k.classes[name].Name == "" && pool.AutoMode {
+			add(nodepool.DefaultClass(name, nil))
+		} else if k.classes[name].Name == "" {
 			add(nodepool.DefaultClass(name, k.config.DefaultTags))
 		}
 	}

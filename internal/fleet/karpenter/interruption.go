@@ -10,6 +10,8 @@ import (
 
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/internal/eventbridge"
+	"github.com/drainlab/drainlab/internal/fleet/nodepool"
+	"github.com/drainlab/drainlab/internal/plumbing/clock"
 	"github.com/drainlab/drainlab/mocks/cloud"
 )
 
@@ -18,13 +20,14 @@ const avoidance = 3 * time.Minute
 
 // HandleInterruptions is native interruption handling, which lives in Karpenter's AWS provider and not in
 // its core. Like that provider, it deletes every message that it has seen, whoever the message is for.
-func (k *Karpenter) HandleInterruptions(ctx context.Context, queue *cloud.Queue) error {
+// It acts only for the pools that it serves.
+func (k *Karpenter) HandleInterruptions(ctx context.Context, queue *cloud.Queue, serves func(nodepool.Pool) bool) error {
 	options := cloud.ReceiveOptions{Max: 10, Wait: 20 * time.Second, Visibility: 20 * time.Second}
 	for ctx.Err() == nil {
 		for _, message := range queue.Receive(ctx, history.Karpenter, options) {
 			ids, spot := doomed(message.Body)
 			for _, id := range ids {
-				if err := k.interrupt(ctx, id, spot); err != nil {
+				if err := k.interrupt(ctx, id, spot, serves); err != nil {
 					return err
 				}
 			}
@@ -34,6 +37,26 @@ func (k *Karpenter) HandleInterruptions(ctx context.Context, queue *cloud.Queue)
 		}
 	}
 	return nil
+}
+
+// CheckStatus replaces nodes that have a scheduled event, with a queue or without one:
+// https://github.com/aws/karpenter-provider-aws/blob/v1.14.1/pkg/controllers/interruption/instancestatus_controller.go
+func (k *Karpenter) CheckStatus(ctx context.Context) error {
+	for clock.Sleep(ctx, time.Minute) == nil {
+		for _, instance := range k.config.Cloud.Instances() {
+			if !k.isScheduled(instance.Name) {
+				continue
+			}
+			if err := k.interrupt(ctx, instance.ID, false, func(pool nodepool.Pool) bool { return !pool.Old }); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (k *Karpenter) isScheduled(name string) bool {
+	return k.config.StatusChecks && slices.ContainsFunc(k.config.Cloud.Fetch(name, "").Maintenance, func(m cloud.Maintenance) bool { return m.State == cloud.Active })
 }
 
 // doomed lists the instances that the message says are ending, and says whether it is a spot notice.
@@ -55,11 +78,11 @@ func doomed(body string) (ids []string, spot bool) {
 }
 
 // interrupt deletes the instance's NodeClaim, if it has one that is not already going.
-func (k *Karpenter) interrupt(ctx context.Context, id string, spot bool) error {
+func (k *Karpenter) interrupt(ctx context.Context, id string, spot bool, serves func(nodepool.Pool) bool) error {
 	instance, _ := k.config.Cloud.InstanceByID(id)
 	k.mu.Lock()
 	launched, own := k.launched[instance.Name]
-	if own && spot {
+	if own = own && serves(k.pools[launched.Pool]); own && spot {
 		k.avoided[launched.Offering] = time.Now().Add(avoidance)
 	}
 	k.mu.Unlock()

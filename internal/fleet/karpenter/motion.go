@@ -15,8 +15,6 @@ const (
 	// rethink is how long it trusts that a cluster in which nothing has changed cannot be made cheaper:
 	// https://github.com/kubernetes-sigs/karpenter/blob/v1.14.1/pkg/controllers/state/cluster.go
 	rethink = 5 * time.Minute
-	// foresight is how far off a pool's timer may be and still count as due. Every node expires some day.
-	foresight = time.Hour
 )
 
 // stirring lists the events after which the core may decide anew.
@@ -37,23 +35,25 @@ func (k *Karpenter) Motions() (motions []history.Motion) {
 			continue
 		}
 		pool := k.pools[launched.Pool]
-		if after, does := pool.ConsolidatesAfter(); does && after <= foresight {
+		if after, does := pool.ConsolidatesAfter(); does && after <= history.Foresight {
 			patience, onDemand = max(patience, after), onDemand || launched.CapacityType == cloud.OnDemand
 		}
 		motion := history.Motion{Node: name, Reach: history.Drains}
 		if at, chosen := k.firstChosen[name]; chosen {
-			motion.What, motion.Overdue = "Karpenter's removal of "+name, at+pool.TerminationGrace()
-		} else if pool.ExpiresWithin(time.Since(instance.LaunchTime) + foresight) {
+			motion.What, motion.Overdue = "Karpenter's removal of "+name, at+k.origins[name].TerminationGrace()
+		} else if k.origins[name].ExpiresWithin(time.Since(instance.LaunchTime) + history.Foresight) {
 			motion.What = "the expiry of " + name
+		} else if !pool.Old && k.isScheduled(name) {
+			motion.What = "Karpenter's status check of " + name
 		} else {
 			continue
 		}
 		motions = append(motions, motion)
 	}
-	due := k.sinceStirred() < patience+look
-	for _, until := range k.avoided {
+	due := k.sinceStirred() < patience+look || time.Now().Before(k.retryBy)
+	for offering, until := range k.avoided {
 		// Spot capacity that comes back is cheaper than what took its place.
-		due = due || onDemand && time.Since(until) < rethink+look
+		due = due || onDemand && time.Since(until) < rethink+look && k.config.Cloud.ShortageOf(offering) == nil
 	}
 	if due {
 		motions = append(motions, history.Motion{What: "Karpenter's next decision", Reach: history.Drains})

@@ -3,59 +3,61 @@ package karpenter
 import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/drainlab/drainlab/mocks/cloud"
 )
 
-// Child is the name under which a drainlab executable runs the Karpenter core. Its one argument is a folder.
+// Child is the name under which a drainlab executable runs the Karpenter core. Its one argument is a kubeconfig,
+// and its standard input is a socket that serves the calls below, by net/rpc.
 const Child = "karpenter"
-
-// What the folder holds.
-const (
-	KubeconfigFile = "kubeconfig"
-	// SocketFile serves the methods below, by net/rpc.
-	SocketFile = "socket"
-)
 
 // The calls that the child makes, with their arguments and replies.
 const (
 	// Started says that the CRDs are served. Nothing, Nothing.
 	Started = "Cloud.Started"
-	// Launch starts an instance. Order, Instance.
+	// Launch starts an instance, or gives none if there is no capacity. LaunchRequest, Instance.
 	Launch = "Cloud.Launch"
 	// Terminate ends the instance with a provider id, and says whether it was gone already. string, bool.
 	Terminate = "Cloud.Terminate"
 	// List gives the instances that are not terminated. Nothing, []Instance.
 	List = "Cloud.List"
-	// Unavailable gives the offerings to avoid. Nothing, []Offering.
-	Unavailable = "Cloud.Unavailable"
+	// Offer says what the pool of that name can launch now. string, Offers.
+	Offer = "Cloud.Offer"
 	// Disrupting says that Karpenter has chosen to remove a node. Choice, Nothing.
 	Disrupting = "Cloud.Disrupting"
 	// Refusing says why Karpenter launches no node for a pod. Refusal, Nothing.
 	Refusing = "Cloud.Refusing"
 )
 
-// ClassHashAnnotation holds nodepool.Class.Hash: on a node class, and on each NodeClaim launched from it.
-const ClassHashAnnotation = "drainlab.io/class-hash"
+// The annotations that hold nodepool.Class's fields. Each NodeClaim has the first too.
+const (
+	ClassHashAnnotation = "drainlab.io/class-hash"
+	ClassAMIsAnnotation = "drainlab.io/class-amis"
+)
 
 // Nothing is the argument or the reply of a call that has none.
 type Nothing struct{}
 
-// Offering is an instance type in a zone, as spot or on-demand.
-type Offering struct {
-	InstanceType, Zone, CapacityType string
+// Offers is what a pool can launch: any of the types in any of the zones, but for the offerings to avoid.
+type Offers struct {
+	Types, Zones []string
+	LabelPrefix  string
+	Avoided      []cloud.Offering
 }
 
-// LaunchRequest asks for an instance.
+// LaunchRequest asks for the first of the offerings that has capacity.
 type LaunchRequest struct {
-	Offering
-	Claim, Pool, Class string
-	Labels             map[string]string
-	Taints             []corev1.Taint
+	Offerings             []cloud.Offering
+	Claim, Pool, Class    string
+	Labels                map[string]string
+	Taints, StartupTaints []corev1.Taint
 }
 
-// Instance is a launched Order.
+// Instance is one that Karpenter has launched.
 type Instance struct {
-	LaunchRequest
-	ProviderID, AMI, ClassHash string
+	cloud.Offering
+	Claim, Pool, ProviderID, AMI, ClassHash string
+	Labels                                  map[string]string
 }
 
 // Choice is a node that Karpenter has chosen to remove, and why.

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/drainlab/drainlab/harness/history"
+	"github.com/drainlab/drainlab/internal/fleet/catalogue"
 	"github.com/drainlab/drainlab/internal/fleet/nodepool"
 	"github.com/drainlab/drainlab/mocks/cloud"
 )
@@ -25,23 +26,59 @@ func (s service) Launch(request LaunchRequest, launched *Instance) error {
 	k := s.k
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	class := k.classes[request.Class]
-	own := labels.Set{nodepool.PoolLabel: request.Pool, "karpenter.sh/nodeclaim": request.Claim}
-	nodeLabels := request.Labels
-	if k.pools[request.Pool].Provisioner {
-		nodeLabels = labels.Merge(nodeLabels, labels.Set{nodepool.ProvisionerLabel: request.Pool})
+	offering, found := k.firstWithCapacity(request)
+	if !found {
+		return nil
 	}
+	pool, class := k.pools[request.Pool], k.classes[request.Class]
+	kind, _ := catalogue.Find(offering.InstanceType)
+	nodeLabels := labels.Merge(kind.PoolLabels(pool.LabelPrefix()), catalogue.ZoneLabels(offering.Zone))
+	nodeLabels[nodepool.CapacityTypeLabel] = offering.CapacityType
+	// https://github.com/aws/karpenter-provider-aws/blob/v1.14.1/pkg/utils/utils.go
+	tags := labels.Set{
+		nodepool.PoolLabel: pool.Name, "karpenter.sh/nodeclaim": request.Claim, "kubernetes.io/cluster/drainlab": "owned", "eks:eks-cluster-name": "drainlab",
+	}
+	const classLabel = "karpenter.k8s.aws/ec2nodeclass"
+	switch {
+	case pool.Provisioner:
+		nodeLabels[nodepool.ProvisionerLabel] = pool.Name
+	case pool.AutoMode:
+		nodeLabels["eks.amazonaws.com/nodeclass"] = class.Name
+	default:
+		nodeLabels[classLabel], tags[classLabel] = class.Name, class.Name
+	}
+	nodeLabels = labels.Merge(nodeLabels, request.Labels)
 	name, err := k.config.Launch(cloud.Spec{
-		Group: request.Pool, Type: request.InstanceType, Zone: request.Zone, CapacityType: request.CapacityType,
-		Tags: labels.Merge(class.Tags, own), Tokens: cloud.TokensRequired,
-	}, nodeLabels, request.Taints)
+		Group: pool.Name, Type: offering.InstanceType, Zone: offering.Zone, CapacityType: offering.CapacityType,
+		Tags: labels.Merge(class.Tags, tags), Tokens: cloud.TokensRequired, GracefulShutdown: class.AL2023 && !pool.Old && !pool.AutoMode,
+	}, nodeLabels, request.Taints, request.StartupTaints)
 	if err != nil {
 		return err
 	}
 	instance, _ := k.config.Cloud.Instance(name)
-	*launched = Instance{LaunchRequest: request, ProviderID: instance.ProviderID(), AMI: class.AMI, ClassHash: class.Hash()}
-	k.launched[name] = *launched
+	*launched = Instance{
+		Offering: offering, Claim: request.Claim, Pool: pool.Name, Labels: nodeLabels, ProviderID: instance.ProviderID(), AMI: class.AMIs[0], ClassHash: class.Hash,
+	}
+	k.launched[name], k.origins[name] = *launched, pool
 	return nil
+}
+
+// firstWithCapacity is EC2's CreateFleet. Karpenter then avoids the offerings that had none.
+func (k *Karpenter) firstWithCapacity(request LaunchRequest) (cloud.Offering, bool) {
+	for i, offering := range request.Offerings {
+		shortage := k.config.Cloud.ShortageOf(offering)
+		if shortage == nil {
+			return offering, true
+		}
+		if i == 0 {
+			k.config.Cloud.RefuseLaunch(request.Pool, offering)
+		}
+		k.avoided[offering] = time.Now().Add(avoidance)
+		if !shortage.Until.IsZero() {
+			k.retryBy = k.avoided[offering].Add(look)
+		}
+	}
+	return cloud.Offering{}, false
 }
 
 func (s service) Terminate(providerID string, gone *bool) error {
@@ -63,12 +100,13 @@ func (s service) List(_ Nothing, list *[]Instance) error {
 	return nil
 }
 
-func (s service) Unavailable(_ Nothing, list *[]Offering) error {
+func (s service) Offer(pool string, offers *Offers) error {
 	s.k.mu.Lock()
 	defer s.k.mu.Unlock()
+	*offers = Offers{Types: s.k.types[pool], Zones: s.k.config.Cloud.Zones(), LabelPrefix: s.k.pools[pool].LabelPrefix()}
 	for offering, until := range s.k.avoided {
 		if time.Now().Before(until) {
-			*list = append(*list, offering)
+			offers.Avoided = append(offers.Avoided, offering)
 		}
 	}
 	return nil

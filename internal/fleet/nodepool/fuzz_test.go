@@ -44,7 +44,7 @@ func FuzzRead(f *testing.F) {
 			most, _ := pool.MostNodes()
 			spec, err := json.Marshal(pool.Spec)
 			// A Provisioner's defaults may rule out what it asks for, as they did in Karpenter.
-			launches := pool.Provisioner || len(fitting(pool.Spec.Template.Spec.Requirements)) > 0
+			launches := pool.Provisioner || len(pool.Types()) > 0
 			if err != nil || most < 0 || most > scenario.MaxNodes || !launches {
 				t.Errorf("accepted a pool of at most %d nodes: %s (%v)", most, spec, err)
 			}

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/drainlab/drainlab/harness/scenario"
+	"github.com/drainlab/drainlab/internal/fleet/catalogue"
 )
 
 // The labels that name a node's pool.
@@ -29,8 +30,10 @@ type Resources struct {
 type Pool struct {
 	Name string
 	Spec Spec
-	// Provisioner is set if it was written as one.
-	Provisioner bool
+	// Provisioner is set if it was written as one, and Old for that or for v1beta1.
+	Provisioner, Old bool
+	// AutoMode is set if it belongs to EKS Auto Mode.
+	AutoMode bool
 }
 
 // Spec is a v1 NodePool's spec. An empty field takes Karpenter's default.
@@ -53,11 +56,12 @@ type Metadata struct {
 	Annotations map[string]string `json:"annotations,omitempty"`
 }
 
-// NodeSpec has no startup taints, since no agent runs here to remove them.
+// NodeSpec says what a pool may launch.
 type NodeSpec struct {
 	Class                  ClassRef       `json:"nodeClassRef"`
 	Requirements           []Requirement  `json:"requirements"`
 	Taints                 []corev1.Taint `json:"taints,omitempty"`
+	StartupTaints          []corev1.Taint `json:"startupTaints,omitempty"`
 	ExpireAfter            string         `json:"expireAfter,omitempty"`
 	TerminationGracePeriod string         `json:"terminationGracePeriod,omitempty"`
 }
@@ -105,7 +109,7 @@ func Read(s *scenario.Scenario, path string, objects []scenario.Object) (Resourc
 }
 
 func (r *Resources) add(object value, classNames map[string]bool) {
-	kind := object.get("kind").required().oneOf("NodePool", "Provisioner", "EC2NodeClass", "AWSNodeTemplate")
+	kind := object.get("kind").required().oneOf("NodePool", "Provisioner", "EC2NodeClass", "NodeClass", "AWSNodeTemplate")
 	if scenario.KarpenterKinds[kind] == nil {
 		return
 	}
@@ -120,7 +124,9 @@ func (r *Resources) add(object value, classNames map[string]bool) {
 	case kind == "Provisioner":
 		r.addProvisioner(name, spec)
 	case kind == "NodePool" && spec.required().present():
-		r.Pools = append(r.Pools, Pool{Name: name, Spec: readNodePool(spec, version == "karpenter.sh/v1beta1")})
+		beta := version == "karpenter.sh/v1beta1"
+		autoMode := spec.get("template").get("spec").get("nodeClassRef").get("group").raw == "eks.amazonaws.com"
+		r.Pools = append(r.Pools, Pool{Name: name, Old: beta, AutoMode: autoMode, Spec: readNodePool(spec, beta)})
 	case kind == "NodePool":
 	case classNames[name]:
 		named.fail("another node class is already named %q", name)
@@ -155,8 +161,8 @@ func (p Pool) leastPerNode(name corev1.ResourceName) (least int64) {
 	if name == "nodes" {
 		return 1
 	}
-	for i, offer := range fitting(p.Spec.Template.Spec.Requirements) {
-		if each := offer.kind.Capacity()[name]; i == 0 || each.Value() < least {
+	for i, kind := range p.Types() {
+		if each := kind.Capacity()[name]; i == 0 || each.Value() < least {
 			least = each.Value()
 		}
 	}
@@ -182,4 +188,12 @@ func (p Pool) ConsolidatesAfter() (after time.Duration, does bool) {
 func (p Pool) TerminationGrace() time.Duration {
 	grace, _ := time.ParseDuration(p.Spec.Template.Spec.TerminationGracePeriod)
 	return grace
+}
+
+// LabelPrefix begins the labels that describe the type of one of its nodes.
+func (p Pool) LabelPrefix() string {
+	if p.AutoMode {
+		return catalogue.AutoModePrefix
+	}
+	return catalogue.KarpenterPrefix
 }

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/drainlab/drainlab/harness/scenario"
+	"github.com/drainlab/drainlab/internal/fleet/catalogue"
 )
 
 // load takes the text as a user's own file beside a scenario.
@@ -85,9 +86,10 @@ func TestEachGenerationKeepsItsDefaults(t *testing.T) {
 func TestProvisionerLaunchesOnDemandX86UnlessItSays(t *testing.T) {
 	_, resources, _ := read(t, provisioner("provider: {tags: {team: web}}"))
 	node := resources.Pools[0].Spec.Template.Spec
-	offers := fitting(node.Requirements)
-	if len(offers) == 0 || slices.ContainsFunc(offers, func(o offer) bool {
-		return o.kind.Arch != "amd64" || o.labels[CapacityTypeLabel] != "on-demand" || !strings.ContainsAny(o.kind.Name[:1], "cmr")
+	types := resources.Pools[0].Types()
+	onDemand := slices.ContainsFunc(node.Requirements, func(r Requirement) bool { return slices.Equal(r.Values, []string{"on-demand"}) })
+	if len(types) == 0 || !onDemand || slices.ContainsFunc(types, func(kind catalogue.Type) bool {
+		return kind.Arch != "amd64" || !strings.ContainsAny(kind.Name[:1], "cmr")
 	}) {
 		t.Errorf("the requirements are %v", node.Requirements)
 	}
@@ -96,18 +98,28 @@ func TestProvisionerLaunchesOnDemandX86UnlessItSays(t *testing.T) {
 	}
 }
 
-func TestClassesDifferByImageAndTagsAlone(t *testing.T) {
-	hashes := map[string]string{}
-	for _, spec := range []string{
-		"role: a", "amiFamily: AL2", "amiFamily: Bottlerocket", "amiSelectorTerms: [{alias: al2023@latest}]", "amiSelectorTerms: [{id: ami-1}]",
-		"amiSelectorTerms: [{id: ami-2}]", "amiSelector: {Name: base}", "tags: {a: b}", "role: b",
+// https://github.com/aws/karpenter-provider-aws/blob/v1.14.1/pkg/cloudprovider/drift.go
+func TestOnlyAnotherImageOrAHashedFieldIsDrift(t *testing.T) {
+	const pinned, alias = "amiSelectorTerms: [{id: ami-1}]", "amiSelectorTerms: [{alias: al2023@v1}]"
+	for _, c := range []struct {
+		before, after string
+		drifts        bool
+	}{
+		{pinned, "amiSelectorTerms: [{id: ami-2}]", true},
+		{pinned, "amiSelectorTerms: [{id: ami-2}, {id: ami-1}]", false},
+		{alias, "amiSelectorTerms: [{alias: al2023@v2}]", true},
+		{alias, alias + "\n  amiFamily: AL2023", false},
+		{"amiFamily: AL2", "amiFamily: Bottlerocket", true},
+		{pinned, pinned + "\n  subnetSelectorTerms: [{id: subnet-1}]", false},
+		{pinned, pinned + "\n  userData: echo", true},
+		{"tags: {a: b}", "tags: {a: c}", true},
 	} {
-		_, resources, problems := read(t, class(spec))
-		hash := resources.Classes[0].Hash()
-		if same := hashes[hash]; len(problems) > 0 || (same != "") != (spec == "role: b") {
-			t.Errorf("%q is the same as %q; problems: %v", spec, same, problems)
+		_, before, _ := read(t, class(c.before))
+		_, after, _ := read(t, class(c.after))
+		old, now := before.Classes[0], after.Classes[0]
+		if drifts := old.Hash != now.Hash || !slices.Contains(now.AMIs, old.AMIs[0]); drifts != c.drifts {
+			t.Errorf("from %q to %q: drift is %t", c.before, c.after, drifts)
 		}
-		hashes[hash] = spec
 	}
 }
 
@@ -121,7 +133,7 @@ func TestProblemsPointAtTheirLine(t *testing.T) {
 		{requirement("team; operator: Gt; values: [many] #!"), "one whole number"},
 		{requirement("team; operator: NotIn; values: [1.10] #!"), "in quotes"},
 		{requirement("kubernetes.io/hostname #!; operator: Exists"), "for itself"},
-		{requirement("topology.kubernetes.io/zone #!; operator: In; values: [eu-west-3a]"), "us-east-1a"},
+		{requirement("topology.kubernetes.io/zone #!; operator: In; values: [useast1a]"), "us-east-1a"},
 		{nodePool("v1", anything+"\n      expireAfter: 30d #!", ""), "30s or 1h30m"},
 		{nodePool("v1", anything+"\n      taints: [{key: a, effect: NO_SCHEDULE}] #!", ""), `did you mean "NoSchedule"`},
 		{nodePool("v1", anything, "disruption: {consolidationPolicy: WhenEmpty} #!"), "consolidateAfter is missing"},

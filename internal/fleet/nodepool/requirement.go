@@ -2,17 +2,13 @@ package nodepool
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/drainlab/drainlab/internal/fleet/catalogue"
-	"github.com/drainlab/drainlab/internal/plumbing/suggest"
 	"github.com/drainlab/drainlab/mocks/cloud"
 )
 
@@ -44,24 +40,27 @@ func readRequirements(list value) []Requirement {
 		list.fail("Karpenter takes at most %d requirements", most)
 		return nil
 	}
-	requirements, left := []Requirement{}, offers()
+	requirements := []Requirement{}
+	var written []value
 	for _, v := range list.items() {
 		sound := true
 		v.report = func(path, message string) {
 			sound = false
 			list.report(path, message)
 		}
-		r := readRequirement(v)
-		if !sound {
-			continue
+		if r := readRequirement(v); sound {
+			requirements, written = append(requirements, r), append(written, v)
 		}
+	}
+	all := offeredTo(requirements, cloud.ZonesWith(zonesOf(requirements)...))
+	left := all
+	for i, r := range requirements {
 		// Such a pool would launch nothing, and the run would only time out.
-		narrowed := r.narrow(left)
-		if len(narrowed) == 0 {
-			v.get("key").fail("no instance type in drainlab's catalogue is left by this requirement%s", hint(r))
-			continue
+		if narrowed := left.narrow(r, all); narrowed.isEmpty() {
+			written[i].get("key").fail("no instance type or zone that drainlab knows is left by this requirement%s", all.hint(r))
+		} else {
+			left = narrowed
 		}
-		requirements, left = append(requirements, r), narrowed
 	}
 	return requirements
 }
@@ -124,58 +123,4 @@ func (r Requirement) accepts(labels map[string]string) bool {
 		return err == nil && number < bound
 	}
 	return err == nil && number <= bound
-}
-
-// offer is an instance type in one zone and of one capacity type.
-type offer struct {
-	kind   catalogue.Type
-	labels map[string]string
-}
-
-var offers = sync.OnceValue(func() []offer {
-	var all []offer
-	for _, kind := range catalogue.Types {
-		for _, zone := range cloud.Zones {
-			for _, capacityType := range []string{cloud.Spot, cloud.OnDemand} {
-				labels := kind.KarpenterLabels()
-				labels[corev1.LabelTopologyZone], labels[CapacityTypeLabel] = zone, capacityType
-				all = append(all, offer{kind, labels})
-			}
-		}
-	}
-	return all
-})
-
-// fitting lists the offers that meet the requirements.
-func fitting(requirements []Requirement) []offer {
-	left := offers()
-	for _, r := range requirements {
-		left = r.narrow(left)
-	}
-	return left
-}
-
-// narrow keeps the offers that meet the requirement. Karpenter makes up a label that no offer has.
-func (r Requirement) narrow(left []offer) []offer {
-	if len(offeredValues(r.Key)) == 0 {
-		return left
-	}
-	return slices.DeleteFunc(slices.Clone(left), func(o offer) bool { return !r.accepts(o.labels) })
-}
-
-func offeredValues(key string) []string {
-	values := map[string]bool{}
-	for _, o := range offers() {
-		if text, has := o.labels[key]; has {
-			values[text] = true
-		}
-	}
-	return slices.Sorted(maps.Keys(values))
-}
-
-func hint(r Requirement) string {
-	if offered := offeredValues(r.Key); r.Operator == "In" && !slices.Contains(offered, r.Values[0]) {
-		return suggest.Hint(r.Values[0], offered)
-	}
-	return ""
 }

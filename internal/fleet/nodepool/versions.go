@@ -94,7 +94,7 @@ func (r *Resources) addProvisioner(name string, spec value) {
 	if as[bool](spec.get("consolidation").only("enabled").get("enabled"), "true or false") {
 		disruption.ConsolidationPolicy, disruption.ConsolidateAfter = whenUnderutilized, "0s"
 	}
-	r.Pools = append(r.Pools, Pool{Name: name, Provisioner: true, Spec: Spec{
+	r.Pools = append(r.Pools, Pool{Name: name, Provisioner: true, Old: true, Spec: Spec{
 		Template: Template{Metadata: readMetadata(spec), Spec: node}, Disruption: disruption,
 		Limits: readLimits(spec.get("limits").only("resources").get("resources")), Weight: spec.get("weight").integer(1, 100),
 	}})
@@ -141,8 +141,7 @@ func readMetadata(v value) Metadata {
 
 // readNode reads what every generation spells alike.
 func readNode(v value) NodeSpec {
-	readTaints(v.get("startupTaints"))
-	return NodeSpec{Requirements: readRequirements(v.get("requirements")), Taints: readTaints(v.get("taints"))}
+	return NodeSpec{Requirements: readRequirements(v.get("requirements")), Taints: readTaints(v.get("taints")), StartupTaints: readTaints(v.get("startupTaints"))}
 }
 
 func readTaints(list value) []corev1.Taint {

@@ -60,7 +60,7 @@ func (j *judge) waitsUntil(n *index.Notice, at time.Duration) bool {
 
 // knownToStand reports that the handler had fetched the notice well before a moment, and that nothing had ended it.
 func (j *judge) knownToStand(n *index.Notice, at time.Duration) bool {
-	ended := min(index.When(index.First(n.Events, 0, history.NoticeWithdrawn)), index.When(index.First(n.Host.Events, n.At, history.PoweredOff)))
+	ended := min(index.When(index.First(n.Events, 0, history.NoticeWithdrawn)), index.When(n.Host.Down(n.At)))
 	return index.After(index.When(index.First(n.Events, 0, history.NoticeFetched)), nth.PollPeriod) < at && at < ended
 }
 

@@ -88,7 +88,7 @@ func (j *judge) forNotice(n *index.Notice) *noticeJudge {
 		c.from += max(0, n.Span-j.handler.DrainTimeout)
 	}
 	c.horizon = max(j.Horizon, index.After(c.from, j.Scenario.Timeout))
-	c.until = min(index.When(index.First(n.Host.Events, n.At, history.PoweredOff, history.NodeDeleted)), c.messageGone())
+	c.until = min(index.When(n.Host.Lost(n.At)), c.messageGone())
 	switch {
 	case n.Host.EndedAt(n.At), n.Fatal() && (n.Value == "stopped" || n.Value == "terminated"):
 		c.until = n.At

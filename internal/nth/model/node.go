@@ -162,7 +162,7 @@ func (c *noticeJudge) judgeWithdrawal() {
 	if cordon == nil || cordon.By != history.Handler {
 		return
 	}
-	until := index.When(index.First(host.Events, withdrawn.At+1, history.PoweredOff, history.NodeDeleted))
+	until := index.When(host.Lost(withdrawn.At + 1))
 	for _, other := range host.Notices {
 		if other != c.n && c.handler.CallsFor(other) != nth.Nothing && index.When(index.First(other.Events, 0, history.NoticeWithdrawn)) > withdrawn.At {
 			until = min(until, other.At)

@@ -47,7 +47,10 @@ func (c *noticeJudge) judgeMessage(finished time.Duration) {
 
 // terminated is when EC2 ceased to give a name for the notice's instance.
 func (c *noticeJudge) terminated() time.Duration {
-	return index.When(index.First(c.n.Host.Changes("terminated", history.InstanceState), 0, history.InstanceState))
+	entered := func(state string) time.Duration {
+		return index.When(index.First(c.n.Host.Changes(state, history.InstanceState), 0, history.InstanceState))
+	}
+	return min(entered("terminated"), index.When(c.n.Host.Down(entered("shutting-down"))))
 }
 
 func (c *noticeJudge) deletion() *event {

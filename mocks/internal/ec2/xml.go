@@ -44,7 +44,7 @@ type tag struct {
 }
 
 var stateCodes = map[cloud.State]int{
-	cloud.Running: 16, cloud.ShuttingDown: 32, cloud.Terminated: 48, cloud.Stopping: 64, cloud.Stopped: 80,
+	cloud.Pending: 0, cloud.Running: 16, cloud.ShuttingDown: 32, cloud.Terminated: 48, cloud.Stopping: 64, cloud.Stopped: 80,
 }
 
 func description(instances []cloud.Instance) wire.Reply {

@@ -70,33 +70,36 @@ func rebalance(get fetch) string {
 }
 
 func scheduled(get fetch) string {
-	return eventList(get(history.ScheduledMaintenance).Maintenance, cloud.Vanished)
+	return eventList(get(history.ScheduledMaintenance).Maintenance, func(e cloud.Maintenance) bool { return !e.Moved })
 }
 
-func past(get fetch) string { return eventList(get("").Maintenance, cloud.Active) }
+func past(get fetch) string {
+	return eventList(get("").Maintenance, func(e cloud.Maintenance) bool { return e.State != cloud.Active })
+}
 
 type scheduledEvent struct {
-	Code, Description   string
-	State               cloud.MaintenanceState
-	ID                  string `json:"EventId"`
-	NotBefore, NotAfter string
+	Code, Description string
+	State             cloud.MaintenanceState
+	ID                string `json:"EventId"`
+	NotBefore         string
+	NotAfter          string `json:",omitempty"`
 }
 
 var descriptionPrefixes = map[cloud.MaintenanceState]string{cloud.Canceled: "[Canceled] ", cloud.Completed: "[Completed] "}
 
-func eventList(events []cloud.Maintenance, except cloud.MaintenanceState) string {
+func eventList(events []cloud.Maintenance, listed func(cloud.Maintenance) bool) string {
 	list := []scheduledEvent{}
 	for _, event := range events {
-		if event.State == except {
-			continue
-		}
-		if event.State == cloud.Vanished {
-			event.State = cloud.Canceled
-		}
-		list = append(list, scheduledEvent{
+		shown := scheduledEvent{
 			Code: event.Code, Description: descriptionPrefixes[event.State] + event.Description, State: event.State, ID: event.ID,
-			NotBefore: event.NotBefore.UTC().Format(maintenanceTime), NotAfter: event.NotAfter.UTC().Format(maintenanceTime),
-		})
+			NotBefore: event.NotBefore.UTC().Format(maintenanceTime),
+		}
+		if !event.NotAfter.IsZero() {
+			shown.NotAfter = event.NotAfter.UTC().Format(maintenanceTime)
+		}
+		if listed(event) {
+			list = append(list, shown)
+		}
 	}
 	return encode(list)
 }

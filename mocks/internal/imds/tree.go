@@ -25,8 +25,6 @@ type tree struct {
 
 const identityKey = "instance-identity-document"
 
-var zoneIDs = map[string]string{cloud.Zones[0]: "use1-az4", cloud.Zones[1]: "use1-az6", cloud.Zones[2]: "use1-az1"}
-
 // fixedItem is the item or the listing at the path, or "" if there is none.
 func fixedItem(inst cloud.Instance, path string) string {
 	t := loadTree()
@@ -48,14 +46,14 @@ func fixedItem(inst cloud.Instance, path string) string {
 	case "placement-availability-zone":
 		return inst.Zone
 	case "placement-availability-zone-id":
-		return zoneIDs[inst.Zone]
+		return cloud.ZoneID(inst.Zone)
 	case "placement-region":
-		return cloud.Region
+		return cloud.RegionOf(inst.Zone)
 	case "mac-owner-id":
 		return cloud.Account
 	case identityKey:
 		document := t.identity
-		document.AccountId, document.Region, document.AvailabilityZone = cloud.Account, cloud.Region, inst.Zone
+		document.AccountId, document.Region, document.AvailabilityZone = cloud.Account, cloud.RegionOf(inst.Zone), inst.Zone
 		document.InstanceId, document.InstanceType, document.PrivateIp = inst.ID, inst.Type, inst.PrivateIP
 		document.PendingTime = timestamp(inst.LaunchTime)
 		return encode(document)

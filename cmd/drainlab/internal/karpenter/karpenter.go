@@ -5,8 +5,9 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"net"
 	"net/rpc"
-	"path/filepath"
+	"os"
 	"slices"
 	"time"
 
@@ -42,13 +43,14 @@ import (
 // user's kubeconfig and listens on every interface.
 func Run(args []string) error {
 	if len(args) != 1 {
-		return errors.New("drainlab starts this itself, with one folder")
+		return errors.New("drainlab starts this itself, with one kubeconfig")
 	}
-	cloud, err := rpc.Dial("unix", filepath.Join(args[0], host.SocketFile))
+	socket, err := net.FileConn(os.Stdin)
 	if err != nil {
 		return err
 	}
-	config, err := clientcmd.BuildConfigFromFlags("", filepath.Join(args[0], host.KubeconfigFile))
+	cloud := rpc.NewClient(socket)
+	config, err := clientcmd.BuildConfigFromFlags("", args[0])
 	if err != nil {
 		return err
 	}

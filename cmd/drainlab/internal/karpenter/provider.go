@@ -1,11 +1,14 @@
 package karpenter
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
 	"net/rpc"
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/awslabs/operatorpkg/status"
 	corev1 "k8s.io/api/core/v1"
@@ -32,13 +35,18 @@ type provider struct {
 	cloud *rpc.Client
 	// typeLabels holds every label that describes some instance type.
 	typeLabels sets.Set[string]
+	// types holds each pool's latest list, since the core asks for it far more often than it changes.
+	types sync.Map
 }
 
 func newProvider(kube client.Client, cloud *rpc.Client) *provider {
 	p := &provider{kube: kube, cloud: cloud, typeLabels: sets.New[string]()}
-	for _, kind := range catalogue.Types {
-		p.typeLabels.Insert(slices.Collect(maps.Keys(kind.KarpenterLabels()))...)
+	for _, kind := range catalogue.Types(nil, nil) {
+		for _, prefix := range []string{catalogue.KarpenterPrefix, catalogue.AutoModePrefix} {
+			p.typeLabels.Insert(slices.Collect(maps.Keys(kind.PoolLabels(prefix)))...)
+		}
 	}
+	v1.WellKnownLabels.Insert(catalogue.ZoneIDLabel)
 	v1.WellKnownLabels.Insert(p.typeLabels.UnsortedList()...)
 	return p
 }
@@ -51,82 +59,104 @@ func (p *provider) GetSupportedNodeClasses() []status.Object {
 	return []status.Object{&kwok.KWOKNodeClass{}}
 }
 
-func (p *provider) GetInstanceTypes(context.Context, *v1.NodePool) ([]*cloudprovider.InstanceType, error) {
-	var unavailable []host.Offering
-	if err := p.cloud.Call(host.Unavailable, host.Nothing{}, &unavailable); err != nil {
+func (p *provider) GetInstanceTypes(_ context.Context, pool *v1.NodePool) ([]*cloudprovider.InstanceType, error) {
+	return p.typesOf(pool.Name)
+}
+
+func (p *provider) typesOf(pool string) ([]*cloudprovider.InstanceType, error) {
+	var offers host.Offers
+	if err := p.cloud.Call(host.Offer, pool, &offers); err != nil {
 		return nil, err
 	}
-	var all []*cloudprovider.InstanceType
-	for _, kind := range catalogue.Types {
-		all = append(all, p.instanceType(kind, unavailable))
+	type listing struct {
+		size    int
+		avoided sets.Set[cloud.Offering]
+		types   []*cloudprovider.InstanceType
 	}
-	return all, nil
+	stored, _ := p.types.Load(pool)
+	last, _ := stored.(listing)
+	if avoided := sets.New(offers.Avoided...); last.size != len(offers.Types) || !last.avoided.Equal(avoided) {
+		last = listing{len(offers.Types), avoided, p.instanceTypes(offers)}
+		p.types.Store(pool, last)
+	}
+	return slices.Clone(last.types), nil
 }
 
-func (p *provider) instanceType(kind catalogue.Type, unavailable []host.Offering) *cloudprovider.InstanceType {
-	capacityTypes := []string{cloud.Spot, cloud.OnDemand}
-	t := &cloudprovider.InstanceType{
-		Name: kind.Name, Capacity: kind.Capacity(), Overhead: &cloudprovider.InstanceTypeOverhead{},
-		Requirements: scheduling.NewLabelRequirements(kind.KarpenterLabels()),
-	}
-	for key := range p.typeLabels.Difference(t.Requirements.Keys()) {
-		t.Requirements.Add(scheduling.NewRequirement(key, corev1.NodeSelectorOpDoesNotExist))
-	}
-	t.Requirements.Add(
-		scheduling.NewRequirement(corev1.LabelTopologyZone, corev1.NodeSelectorOpIn, cloud.Zones...),
-		scheduling.NewRequirement(v1.CapacityTypeLabelKey, corev1.NodeSelectorOpIn, capacityTypes...))
-	for _, zone := range cloud.Zones {
-		for _, capacityType := range capacityTypes {
-			offering := host.Offering{InstanceType: kind.Name, Zone: zone, CapacityType: capacityType}
-			t.Offerings = append(t.Offerings, &cloudprovider.Offering{
-				Requirements: scheduling.NewLabelRequirements(placeLabels(offering)),
-				Price:        kind.Price(capacityType), Available: !slices.Contains(unavailable, offering),
-			})
+func (p *provider) instanceTypes(offers host.Offers) (all []*cloudprovider.InstanceType) {
+	avoided := sets.New(offers.Avoided...)
+	anywhere, places := map[string][]string{}, map[cloud.Offering]map[string]string{}
+	var order []cloud.Offering
+	for _, zone := range offers.Zones {
+		for _, capacityType := range []string{cloud.Spot, cloud.OnDemand} {
+			place := cloud.Offering{Zone: zone, CapacityType: capacityType}
+			order, places[place] = append(order, place), labels.Merge(catalogue.ZoneLabels(zone), labels.Set{v1.CapacityTypeLabelKey: capacityType})
+			for key, value := range places[place] {
+				anywhere[key] = append(anywhere[key], value)
+			}
 		}
 	}
-	return t
+	for _, name := range offers.Types {
+		kind, _ := catalogue.Find(name)
+		t := &cloudprovider.InstanceType{
+			Name: name, Capacity: kind.Capacity(), Overhead: &cloudprovider.InstanceTypeOverhead{},
+			Requirements: scheduling.NewLabelRequirements(kind.PoolLabels(offers.LabelPrefix)),
+		}
+		for key := range p.typeLabels.Difference(t.Requirements.Keys()) {
+			t.Requirements.Add(scheduling.NewRequirement(key, corev1.NodeSelectorOpDoesNotExist))
+		}
+		for key, values := range anywhere {
+			t.Requirements.Add(scheduling.NewRequirement(key, corev1.NodeSelectorOpIn, slices.Clone(values)...))
+		}
+		for _, place := range order {
+			t.Offerings = append(t.Offerings, &cloudprovider.Offering{
+				Requirements: scheduling.NewLabelRequirements(places[place]), Price: kind.Price(place.CapacityType),
+				Available: !avoided.Has(cloud.Offering{InstanceType: name, Zone: place.Zone, CapacityType: place.CapacityType}),
+			})
+		}
+		all = append(all, t)
+	}
+	return all
 }
 
-func placeLabels(o host.Offering) map[string]string {
-	return map[string]string{corev1.LabelTopologyZone: o.Zone, v1.CapacityTypeLabelKey: o.CapacityType}
-}
-
-func (p *provider) Create(ctx context.Context, claim *v1.NodeClaim) (*v1.NodeClaim, error) {
-	types, err := p.GetInstanceTypes(ctx, nil)
+func (p *provider) Create(_ context.Context, claim *v1.NodeClaim) (*v1.NodeClaim, error) {
+	pool := claim.Labels[v1.NodePoolLabelKey]
+	types, err := p.typesOf(pool)
 	if err != nil {
 		return nil, err
 	}
-	offering, found := cheapest(types, claim)
-	if !found {
-		return nil, cloudprovider.NewInsufficientCapacityError(errors.New("no offering that fits is available"))
-	}
-	kind, _ := catalogue.Find(offering.InstanceType)
 	var launched host.Instance
 	if err := p.cloud.Call(host.Launch, host.LaunchRequest{
-		Offering: offering, Claim: claim.Name, Pool: claim.Labels[v1.NodePoolLabelKey], Class: claim.Spec.NodeClassRef.Name,
-		Labels: labels.Merge(labels.Merge(kind.KarpenterLabels(), placeLabels(offering)), claim.Labels),
-		Taints: append(slices.Clone(claim.Spec.Taints), v1.UnregisteredNoExecuteTaint),
+		Offerings: byPrice(types, claim), Claim: claim.Name, Pool: pool, Class: claim.Spec.NodeClassRef.Name, Labels: claim.Labels,
+		Taints: append(slices.Clone(claim.Spec.Taints), v1.UnregisteredNoExecuteTaint), StartupTaints: claim.Spec.StartupTaints,
 	}, &launched); err != nil {
 		return nil, err
+	}
+	if launched.ProviderID == "" {
+		return nil, cloudprovider.NewInsufficientCapacityError(errors.New("no offering that fits is available"))
 	}
 	return claimOf(launched), nil
 }
 
-// cheapest takes the first of equal offerings, so that a run repeats.
-func cheapest(types []*cloudprovider.InstanceType, claim *v1.NodeClaim) (best host.Offering, found bool) {
+// byPrice lists the offerings that fit the claim, and keeps equal ones in order so that a run repeats. Like the real provider,
+// it asks for one capacity type at a time, and for spot if it can.
+func byPrice(types []*cloudprovider.InstanceType, claim *v1.NodeClaim) []cloud.Offering {
 	wanted := scheduling.NewNodeSelectorRequirementsWithMinValues(claim.Spec.Requirements...)
-	var price float64
+	prices, fitting := map[cloud.Offering]float64{}, map[string][]cloud.Offering{}
 	for _, t := range types {
 		if !wanted.IsCompatible(t.Requirements, scheduling.AllowUndefinedWellKnownLabels) || !resources.Fits(claim.Spec.Resources.Requests, t.Allocatable()) {
 			continue
 		}
 		for _, o := range t.Offerings.Available().Compatible(wanted) {
-			if !found || o.Price < price {
-				best, price, found = host.Offering{InstanceType: t.Name, Zone: o.Zone(), CapacityType: o.CapacityType()}, o.Price, true
-			}
+			offering := cloud.Offering{InstanceType: t.Name, Zone: o.Zone(), CapacityType: o.CapacityType()}
+			prices[offering], fitting[o.CapacityType()] = o.Price, append(fitting[o.CapacityType()], offering)
 		}
 	}
-	return best, found
+	chosen := fitting[cloud.Spot]
+	if chosen == nil {
+		chosen = fitting[cloud.OnDemand]
+	}
+	slices.SortStableFunc(chosen, func(a, b cloud.Offering) int { return cmp.Compare(prices[a], prices[b]) })
+	return chosen
 }
 
 func claimOf(instance host.Instance) *v1.NodeClaim {
@@ -176,6 +206,9 @@ func (p *provider) IsDrifted(ctx context.Context, claim *v1.NodeClaim) (cloudpro
 	// The core stores a new claim's annotations and its status apart.
 	if hash := claim.Annotations[host.ClassHashAnnotation]; hash != "" && hash != class.Annotations[host.ClassHashAnnotation] {
 		return "NodeClassDrift", nil
+	}
+	if image := claim.Status.ImageID; image != "" && !slices.Contains(strings.Fields(class.Annotations[host.ClassAMIsAnnotation]), image) {
+		return "AMIDrift", nil
 	}
 	return "", nil
 }

@@ -13,14 +13,15 @@ import (
 	"github.com/drainlab/drainlab/internal/fleet/catalogue"
 	host "github.com/drainlab/drainlab/internal/fleet/karpenter"
 	"github.com/drainlab/drainlab/internal/fleet/nodepool"
+	"github.com/drainlab/drainlab/mocks/cloud"
 )
 
-func instanceTypes(unavailable ...host.Offering) (types []*cloudprovider.InstanceType) {
-	p := newProvider(nil, nil)
-	for _, kind := range catalogue.Types {
-		types = append(types, p.instanceType(kind, unavailable))
+func instanceTypes(avoided ...cloud.Offering) []*cloudprovider.InstanceType {
+	offers := host.Offers{Zones: cloud.ZonesWith(), LabelPrefix: catalogue.KarpenterPrefix, Avoided: avoided}
+	for _, kind := range catalogue.Types(nil, nil) {
+		offers.Types = append(offers.Types, kind.Name)
 	}
-	return types
+	return newProvider(nil, nil).instanceTypes(offers)
 }
 
 func TestCheapestOfferingThatFitsAndIsAvailable(t *testing.T) {
@@ -28,9 +29,9 @@ func TestCheapestOfferingThatFitsAndIsAvailable(t *testing.T) {
 		Requirements: []v1.NodeSelectorRequirementWithMinValues{{Key: corev1.LabelArchStable, Operator: "In", Values: []string{"amd64"}}},
 		Resources:    v1.ResourceRequirements{Requests: corev1.ResourceList{catalogue.GPU: resource.MustParse("1"), corev1.ResourceCPU: resource.MustParse("6")}},
 	}}
-	first, _ := cheapest(instanceTypes(), claim)
-	second, _ := cheapest(instanceTypes(first), claim)
-	want := host.Offering{InstanceType: "g4dn.2xlarge", Zone: "us-east-1a", CapacityType: "spot"}
+	first := byPrice(instanceTypes(), claim)[0]
+	second := byPrice(instanceTypes(first), claim)[0]
+	want := cloud.Offering{InstanceType: "g4dn.2xlarge", Zone: "us-east-1a", CapacityType: "spot"}
 	if first != want {
 		t.Errorf("got %v, want %v", first, want)
 	}
@@ -42,7 +43,7 @@ func TestCheapestOfferingThatFitsAndIsAvailable(t *testing.T) {
 // Validation matches requirements by itself, to stay light. It must refuse no pool that the core can launch from.
 func TestValidationAgreesWithTheCore(t *testing.T) {
 	values := [][]string{
-		{corev1.LabelArchStable, "amd64", "arm64"}, {corev1.LabelTopologyZone, "us-east-1a", "eu-west-1a"},
+		{corev1.LabelArchStable, "amd64", "arm64"}, {corev1.LabelTopologyZone, "us-east-1a", "nowhere"},
 		{v1.CapacityTypeLabelKey, "spot", "reserved"}, {corev1.LabelInstanceTypeStable, "m5.large", "g5g.xlarge"},
 		{catalogue.KarpenterPrefix + "cpu", "2", "16"}, {catalogue.KarpenterPrefix + "generation", "3", "7"},
 	}
@@ -66,7 +67,7 @@ func TestValidationAgreesWithTheCore(t *testing.T) {
 			"apiVersion": "karpenter.sh/v1", "kind": "NodePool", "metadata": scenario.Object{"name": "pool"},
 			"spec": scenario.Object{"template": scenario.Object{"spec": scenario.Object{"nodeClassRef": scenario.Object{"name": "a"}, "requirements": written}}},
 		}})
-		if _, launches := cheapest(types, &claim); launches != (len(problems) == 0) {
+		if launches := byPrice(types, &claim) != nil; launches != (len(problems) == 0) {
 			t.Errorf("%v: the core launches: %t; problems: %v", written, launches, problems)
 		} else if !launches {
 			refused++

@@ -26,8 +26,6 @@ const (
 // register creates the Node. After a reboot the Node is there, and keeps its labels and taints.
 func (m *machine) register(ctx context.Context) (*corev1.Node, error) {
 	node := m.node.Object()
-	node.Labels["beta.kubernetes.io/os"] = node.Labels[corev1.LabelOSStable]
-	node.Labels["beta.kubernetes.io/arch"] = node.Labels[corev1.LabelArchStable]
 	m.fillStatus(node, true)
 	node, err := m.kubelets.config.Client.CoreV1().Nodes().Create(ctx, node, metav1.CreateOptions{})
 	if apierrors.IsAlreadyExists(err) {
