@@ -94,7 +94,7 @@ func asOurs(path, body string, inst cloud.Instance) string {
 	body = strings.NewReplacer(
 		"i-1234567890abcdef0", inst.ID, "m4.xlarge", inst.Type, "on-demand", inst.CapacityType,
 		"ip-172-16-34-43.ec2.internal", inst.PrivateDNS, "172.16.34.43", inst.PrivateIP, "10.0.7.10", inst.PrivateIP,
-		"us-east-1f", inst.Zone, "515336597381", cloud.Account, `"0123456789"`, `"`+cloud.Account+`"`,
+		"us-east-1f", inst.Zone, "use1-az4", cloud.ZoneID(inst.Zone), "515336597381", cloud.Account, `"0123456789"`, `"`+cloud.Account+`"`,
 	).Replace(body)
 	switch path {
 	case "/latest/meta-data":

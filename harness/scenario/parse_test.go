@@ -61,7 +61,7 @@ steps:
 	equal(t, "timeout", s.Timeout, 125*time.Second)
 	equal(t, "group", s.NodeGroups[0], NodeGroup{
 		Name: "a", Type: SelfManaged, Count: 1, CapacityType: "spot", ManagedTag: true, NodeNames: "privateDns", Joins: "thisCluster",
-		IMDSTokens: "optional", MaxUnavailable: "1", DrainTimeout: 15 * time.Minute, TerminateDelay: time.Minute,
+		JoinDelay: time.Minute, HealthCheckDelay: time.Minute, GracefulShutdown: true, IMDSTokens: "optional", MaxUnavailable: "1", DrainTimeout: 15 * time.Minute, TerminateDelay: time.Minute,
 		TerminateHook: &Hook{Timeout: 300 * time.Second, DefaultResult: "ABANDON", Via: "eventBridge"},
 	})
 	equal(t, "workload", s.Workloads[0], Workload{Name: "web", Kind: "Deployment", Namespace: "default", Replicas: 1, GracePeriod: 30 * time.Second})
@@ -86,7 +86,7 @@ func TestParseKeepsWhatWasWritten(t *testing.T) {
 	equal(t, "budget", *s.Workloads[0].PDB, Budget{MinAvailable: "0"})
 	equal(t, "a Helm number", s.Handler.Values["podTerminationGracePeriod"], any(-1.0))
 	equal(t, "a bare step", s.Steps[13].KillHandler, &KillHandler{})
-	equal(t, "a bare check", s.Expect[10].Verb(), "noticesHandled")
+	equal(t, "a bare check", s.Expect[11].Verb(), "noticesHandled")
 
 	number := mustParse(t, world+"expect: [happens: {event: labelled, value: 1.10}]")
 	equal(t, "a number as text", number.Expect[0].Happens.Value, "1.10")

@@ -62,6 +62,9 @@ func TestPatternsTakeTheWordsThatTheCloudRecords(t *testing.T) {
 		defer c.Close()
 		queue := c.AddQueue(cloud.QueueSpec{Name: history.HandlerQueue, MaxReceives: 1})
 		c.AddQueue(cloud.QueueSpec{Name: history.KarpenterQueue, Retention: time.Minute})
+		if _, err := c.Launch(cloud.Spec{Name: "slow", Pending: time.Hour}); err != nil {
+			t.Fatal(err)
+		}
 		launch := func(name string) string {
 			_, err := c.Launch(cloud.Spec{Name: name, Group: name, CapacityType: cloud.Spot})
 			must(t, err)

@@ -55,10 +55,11 @@ func runCheck(t *testing.T, args string) (answer audit.Answer, stdout string) {
 	return answer, out.String()
 }
 
-// table gives a letter to each cell: Drained, Cordoned, EKS, Karpenter, Not handled.
+// table gives a letter to each cell: Drained, Cordoned, EKS, Karpenter, Not handled, too Late.
 func table(answer audit.Answer) string {
 	letters := map[audit.Outcome]string{
 		"": "-", audit.Drained: "D", audit.Cordoned: "C", audit.ByEKS: "E", audit.ByKarpenter: "K", audit.NotHandled: "N", audit.NoVerdict: "?",
+		audit.TooLate: "L",
 	}
 	var rows []string
 	for _, row := range answer.Groups {
@@ -82,19 +83,20 @@ func TestCheck(t *testing.T) {
 	}{
 		{"good/plan.json", "spot:DCDD- on-demand:--NN-", "", "landed on spot-0 (spot)."},
 		{"good/manifests.yaml", "spot:DCDD- on-demand:--NN-", "", "landed on spot-0 (spot)."},
-		{"fleet/cdk.out", "jobs:EENEE Workers:DNNDD", "", `detail-type "AWS Health Event"`},
-		{"fleet/plan.json", "system:--NEE steady:--DNN workers:DDDDD", "", "landed on steady-spare-0"},
+		{"fleet/cdk.out", "jobs:EENEL Workers:DNNDL", "", `detail-type "AWS Health Event"`},
+		{"fleet/plan.json", "system:--NEL steady:--DNL workers:DDDDL", "", "landed on steady-spare-0"},
+		{"--set enableRebalanceMonitoring=true,nodeTerminationGracePeriod=60", "spot:CCDD- on-demand:--DD-", "spot-not-drained@0", "recommendation that comes with the notice"},
 		{"bad/values.yaml", "spot:DNDD- on-demand:--DD-", "grace-cut-short@2 killed-within-grace@3", "was given 5s"},
-		{"bad/application.yaml", "spot:CCCCC on-demand:--CCC", "no-queue@15 spot-not-drained@13 string-false@15", "cordonOnly is on"},
-		{"bad/helmrelease.yaml", "spot:NNNNN on-demand:--NNN", "crash@2 dead-key@15 spot-not-drained@2", "error parsing annotations"},
-		{"bad/manifests.yaml", "spot:CCCCC on-demand:--CCC", "spot-not-drained@34", "forbids the handler's calls"},
-		{"bad/plan.json", "system:--NEE steady:--DNN workers:NNNNN", "grace-outlasts-node@24 spot-not-drained@131", "lack the tag"},
+		{"bad/application.yaml", "spot:CCCCL on-demand:--CCL", "no-queue@15 spot-not-drained@13 string-false@15", "cordonOnly is on"},
+		{"bad/helmrelease.yaml", "spot:NNNNL on-demand:--NNL", "crash@2 dead-key@15 spot-not-drained@2", "error parsing annotations"},
+		{"bad/manifests.yaml", "spot:CCCCL on-demand:--CCL", "spot-not-drained@34", "forbids the handler's calls"},
+		{"bad/plan.json", "system:--NEL steady:--DNL workers:NNNNL", "grace-outlasts-node@24 spot-not-drained@131", "lack the tag"},
 		{
 			"bad/stack.template.json --handler v1.25.6", "Base:--DN- Batch:DNDN-", "flat-key@78",
 			"on-demand nodes: base-0 (group Base). [flat-key]\n  fix: Nest it:\n         nodeSelector:\n           lifecycle: Ec2Spot\n",
 		},
-		{"fleet/queue-values.yaml fleet/nodepools.yaml fleet/provisioner.yaml", "general:DDD-D batch:NNN-N", "spot-not-drained@13", "pool's node class"},
-		{"fleet/queue-values.yaml fleet/nodepools.yaml fleet/provisioner.yaml fleet/karpenter-values.yaml", "general:KDK-K batch:KNK-K", "", "Both Karpenter and the handler drain group general."},
+		{"fleet/queue-values.yaml fleet/nodepools.yaml fleet/provisioner.yaml", "general:DDD-L batch:NNN-L", "spot-not-drained@13", "pool's node class"},
+		{"fleet/queue-values.yaml fleet/nodepools.yaml fleet/provisioner.yaml fleet/karpenter-values.yaml", "general:KDK-L batch:KNK-L", "", "Both Karpenter and the handler drain group general."},
 	} {
 		t.Run(c.args, func(t *testing.T) {
 			t.Parallel()

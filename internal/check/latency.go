@@ -212,7 +212,7 @@ func (r *run) whyOpen(n *index.Node, from time.Duration) failure {
 // whyPresent says how far a pod got on its way out.
 func (r *run) whyPresent(p *index.Pod) failure {
 	switch {
-	case p.Removed != nil:
+	case p.Removed != nil && p.Removed.At < index.When(p.Death()):
 		return failf("pod still stopping", "pod %s was still shutting down", p.Name()).SeenIn(p.Removed)
 	case len(p.Refusals) > 0:
 		refusal := p.Refusals[len(p.Refusals)-1]

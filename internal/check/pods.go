@@ -58,9 +58,7 @@ func (r *run) ungraceful(p *index.Pod, by history.Actor) *failure {
 	var f failure
 	switch {
 	case death != nil && death.At < index.When(removal):
-		unmoved := *p
-		unmoved.Removed = nil
-		f = r.whyPresent(&unmoved).SeenIn(death)
+		f = r.whyPresent(p).SeenIn(death)
 		f.Cause, f.Message = "died with its instance", f.Message+" when its instance went down"
 		f.Missed = &index.Deadline{From: from, Due: death.At, Done: index.Forever}
 	case removal == nil:

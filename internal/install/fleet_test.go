@@ -45,7 +45,7 @@ workers selfManaged map[lifecycle:Ec2Spot] [{spot true NoSchedule}] spot eventBr
 omits [rebalanceRecommendation stateChange termination]`,
 		"fleet/cdk.out": `jobs managed map[team:jobs] [{jobs true NoExecute}] spot
 Workers selfManaged map[team:web] [{dedicated web NoSchedule}] spot tagged direct 5m0s
-omits [rebalanceRecommendation scheduledMaintenance stateChange]`,
+omits [launch rebalanceRecommendation scheduledMaintenance stateChange]`,
 		"bad/stack.template.json": `Base selfManaged map[lifecycle:OnDemand] []
 Batch selfManaged map[lifecycle:Ec2Spot] [{spotInstance true PreferNoSchedule}] spot`,
 		"fleet/nodepools.yaml fleet/provisioner.yaml fleet/queue-values.yaml": `general karpenter map[karpenter.sh/capacity-type:spot karpenter.sh/nodepool:general team:web] [] spot tagged

@@ -128,13 +128,13 @@ func (c *Cloud) Launch(spec Spec) (Instance, error) {
 	if !inst.Initial {
 		inst.State = Pending
 	}
+	c.boot(inst)
 	if inst.State == Pending && inst.Pending > 0 {
 		c.enter(inst, Pending, 0)
 		c.later(inst, inst.Pending, inst.motion("launch", history.Halts), run)
 	} else {
 		run()
 	}
-	c.boot(inst)
 	return inst.Instance, nil
 }
 

@@ -95,6 +95,8 @@ func (c *Cloud) ScheduleMaintenance(names []string, code string, notBefore time.
 func (c *Cloud) EndMaintenance(name string, state MaintenanceState) error {
 	return c.with(name, func(inst *instance) error {
 		for i := range inst.Maintenance {
+			// An event that has moved to the history comes back to the list, if the caller wants it there in that state.
+			inst.Maintenance[i].Moved = inst.Maintenance[i].Moved && inst.Maintenance[i].State != state
 			c.withdraw(inst, &inst.Maintenance[i], state)
 		}
 		return nil

@@ -106,7 +106,7 @@ func TestARebootWaitsForTheMachineAndCompletesOnlyRebootEvents(t *testing.T) {
 		w.wantChanges(cloud.Boot, cloud.CutOff)
 		w.Halted("a")
 		w.pass(time.Hour)
-		w.wantChanges(cloud.Boot, cloud.CutOff, cloud.Boot)
+		w.wantChanges(cloud.Boot, cloud.CutOff, cloud.Boot, cloud.MaintenanceDue)
 		w.wantEvents([]history.Kind{history.NoticeWithdrawn, history.InstanceState}, "12s noticeWithdrawn scheduledMaintenance completed on a by cloud")
 	})
 }
@@ -187,4 +187,20 @@ func coherent(changes []cloud.Change, graceful bool) error {
 		return fmt.Errorf("long after a scale-in it is %s, after %s", state, power)
 	}
 	return nil
+}
+
+// https://github.com/aws/aws-node-termination-handler/issues/147, and for the history
+// https://docs.aws.amazon.com/AWSEC2/latest/UserGuide/ec2-instance-metadata.html
+func TestAStopHasNoEndAndACancelledEventMovesToTheHistory(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.launch(spot("a"))
+		w.must(w.ScheduleMaintenance([]string{"a"}, "instance-stop", time.Hour))
+		w.must(w.EndMaintenance("a", cloud.Vanished))
+		w.must(w.ScheduleMaintenance([]string{"a"}, "system-reboot", time.Hour))
+		w.must(w.EndMaintenance("a", cloud.Completed))
+		events := w.Fetch("a", "").Maintenance
+		if stop, reboot := events[0], events[1]; !stop.NotAfter.IsZero() || !stop.Moved || stop.State != cloud.Canceled || reboot.NotAfter.IsZero() || reboot.Moved {
+			t.Errorf("got %+v", events)
+		}
+	})
 }

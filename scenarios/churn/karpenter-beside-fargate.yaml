@@ -18,7 +18,7 @@ karpenter:
             requirements:
               - {key: karpenter.sh/capacity-type, operator: In, values: [spot]}
               - {key: node.kubernetes.io/instance-type, operator: In, values: [m5.large]}
-        limits: {nodes: 1}
+        limits: {nodes: 2}
         disruption: {consolidateAfter: Never}
 workloads:
   - name: web

@@ -119,7 +119,11 @@ func (c *noticeJudge) judgeAttempts(p *index.Pod, timedOut time.Duration) {
 		}
 		due = max(begun, c.dueAfter(refusal.At, slack, interval{refusal.At, next}))
 	}
-	c.require(requirement{nth.NotEvicted, missing, due, min(index.When(p.Removed), index.When(p.Gone)), c.until})
+	left := min(index.When(p.Removed), index.When(p.Gone))
+	if left > index.When(p.Death()) {
+		left = index.Forever
+	}
+	c.require(requirement{nth.NotEvicted, missing, due, left, c.until})
 }
 
 // forbidsDrain reports that the settings make the handler refuse to drain a node with this pod on it.
