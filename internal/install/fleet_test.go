@@ -42,7 +42,7 @@ omits [stateChange]`,
 		"bad/plan.json": `system managed map[role:system] [{CriticalAddonsOnly true NoSchedule}]
 steady selfManaged map[lifecycle:OnDemand] [] tagged
 workers selfManaged map[lifecycle:Ec2Spot] [{spot true NoSchedule}] spot eventBridge 5m0s
-omits [rebalanceRecommendation stateChange termination]`,
+omits [launch rebalanceRecommendation stateChange termination]`,
 		"fleet/cdk.out": `jobs managed map[team:jobs] [{jobs true NoExecute}] spot
 Workers selfManaged map[team:web] [{dedicated web NoSchedule}] spot tagged direct 5m0s
 omits [launch rebalanceRecommendation scheduledMaintenance stateChange]`,

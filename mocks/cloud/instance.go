@@ -125,14 +125,13 @@ func (c *Cloud) Launch(spec Spec) (Instance, error) {
 			c.beginHook(inst, history.Launch, *group.LaunchHook)
 		}
 	}
-	if !inst.Initial {
-		inst.State = Pending
-	}
-	c.boot(inst)
-	if inst.State == Pending && inst.Pending > 0 {
+	if !inst.Initial && inst.Pending > 0 {
 		c.enter(inst, Pending, 0)
 		c.later(inst, inst.Pending, inst.motion("launch", history.Halts), run)
-	} else {
+	} else if !inst.Initial {
+		c.enter(inst, Running, 0)
+	}
+	if c.boot(inst); inst.State == Running {
 		run()
 	}
 	return inst.Instance, nil

@@ -23,7 +23,8 @@ func (o *Observer) timeKubelet(pod *podState, kind history.Kind) {
 		}
 		pod.kubeletDue = 0
 	case history.PodPlaced, history.Exited, history.Killed:
-		if pod.workload != history.HandlerWorkload {
+		// A pod may be placed on a node that is still booting.
+		if pod.workload != history.HandlerWorkload && cluster.IsNodeReady(pod.node.latest) {
 			pod.kubeletDue = now + kubeletStep
 		}
 	case history.Evicted:
