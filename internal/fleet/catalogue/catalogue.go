@@ -83,12 +83,12 @@ func Find(name string) (t Type, ok bool) {
 		units, _ = strconv.ParseFloat(multiple[1]+multiple[2], 64)
 	}
 	t.CPUs, t.memoryMiB = int(4*units), int(4*units*float64(t.series().mibPerCPU))
-	switch {
-	case t.category == "t":
+	switch t.category {
+	case "t":
 		t.CPUs = max(t.CPUs, 2)
-	case t.category == "p":
+	case "p":
 		t.GPUs = max(1, min(8, t.CPUs/12))
-	case t.category == "g" || t.category == "gr":
+	case "g", "gr":
 		t.GPUs = cmp.Or(map[string]int{"12xlarge": 4, "24xlarge": 4, "48xlarge": 8, "metal": 8}[t.size], 1)
 	}
 	switch {

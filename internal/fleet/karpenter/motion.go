@@ -39,13 +39,14 @@ func (k *Karpenter) Motions() (motions []history.Motion) {
 			patience, onDemand = max(patience, after), onDemand || launched.CapacityType == cloud.OnDemand
 		}
 		motion := history.Motion{Node: name, Reach: history.Drains}
-		if at, chosen := k.firstChosen[name]; chosen {
+		switch at, chosen := k.firstChosen[name]; {
+		case chosen:
 			motion.What, motion.Overdue = "Karpenter's removal of "+name, at+k.origins[name].TerminationGrace()
-		} else if k.origins[name].ExpiresWithin(time.Since(instance.LaunchTime) + history.Foresight) {
+		case k.origins[name].ExpiresWithin(time.Since(instance.LaunchTime) + history.Foresight):
 			motion.What = "the expiry of " + name
-		} else if !pool.Old && k.isScheduled(name) {
+		case !pool.Old && k.isScheduled(name):
 			motion.What = "Karpenter's status check of " + name
-		} else {
+		default:
 			continue
 		}
 		motions = append(motions, motion)
