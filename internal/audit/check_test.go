@@ -85,7 +85,7 @@ func TestCheck(t *testing.T) {
 		{"good/manifests.yaml", "spot:DCDD- on-demand:--NN-", "", "landed on spot-0 (spot)."},
 		{"fleet/cdk.out", "jobs:EENEL Workers:DNNDL", "", `detail-type "AWS Health Event"`},
 		{"fleet/plan.json", "system:--NEL steady:--DNL workers:DDDDL", "", "landed on steady-spare-0"},
-		{"--set enableRebalanceMonitoring=true,nodeTerminationGracePeriod=60", "spot:CCDD- on-demand:--DD-", "spot-not-drained@0", "recommendation that comes with the notice"},
+		{"fleet/defaults.yaml --set enableRebalanceMonitoring=true,nodeTerminationGracePeriod=60", "spot:CCDD- on-demand:--DD-", "spot-not-drained@0", "recommendation that comes with the notice"},
 		{"bad/values.yaml", "spot:DNDD- on-demand:--DD-", "grace-cut-short@2 killed-within-grace@3", "was given 5s"},
 		{"bad/application.yaml", "spot:CCCCL on-demand:--CCL", "no-queue@15 spot-not-drained@13 string-false@15", "cordonOnly is on"},
 		{"bad/helmrelease.yaml", "spot:NNNNL on-demand:--NNL", "crash@2 dead-key@15 spot-not-drained@2", "error parsing annotations"},
