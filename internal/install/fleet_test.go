@@ -38,7 +38,7 @@ func TestFleetsAndFeeds(t *testing.T) {
 		"fleet/plan.json": `system managed map[role:system] [{CriticalAddonsOnly true NoSchedule}]
 steady selfManaged map[lifecycle:OnDemand] [] tagged
 workers selfManaged map[lifecycle:Ec2Spot] [{spot true NoSchedule}] spot tagged eventBridge 5m0s
-omits [stateChange]`,
+omits [launch stateChange]`,
 		"bad/plan.json": `system managed map[role:system] [{CriticalAddonsOnly true NoSchedule}]
 steady selfManaged map[lifecycle:OnDemand] [] tagged
 workers selfManaged map[lifecycle:Ec2Spot] [{spot true NoSchedule}] spot eventBridge 5m0s
