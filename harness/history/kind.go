@@ -65,6 +65,11 @@ const (
 	Exited          Kind = "exited"
 	Killed          Kind = "killed"
 	PodGone         Kind = "podGone"
+	Finished        Kind = "finished"
+	EndpointAdded   Kind = "endpointAdded"
+	EndpointRemoved Kind = "endpointRemoved"
+	VolumeAttached  Kind = "volumeAttached"
+	VolumeDetached  Kind = "volumeDetached"
 	KubernetesEvent Kind = "kubernetesEvent"
 )
 
@@ -145,7 +150,7 @@ var Kinds = []KindInfo{
 	{Kind: Untainted, By: byAny, Fields: "node name value attrs", Act: true, Doc: "That taint was removed."},
 	{Kind: Labelled, By: byAny, Fields: "node name value", Act: true, Doc: "A label was set or changed. Name: its key."},
 	{Kind: Unlabelled, By: byAny, Fields: "node name value", Act: true, Doc: "That label was removed."},
-	{Kind: PodPlaced, Fields: "node workload name", Doc: "A pod was bound to a node. Name: its owner's kind, `Pod` if it has none. Span: its grace period."},
+	{Kind: PodPlaced, Fields: "node workload name attrs", Doc: "A pod was bound to a node. Name: its owner's kind, `Pod` if it has none. Span: its grace period. Attrs, where it has them: `budgets`, `localData` and `priority`."},
 	{Kind: PodStarted, Fields: "node workload", Doc: "A workload's process started."},
 	{Kind: PodReady, Fields: "node workload", Doc: "The pod turned Ready."},
 	{Kind: PodNotReady, Fields: "node workload", Doc: "The pod stopped being Ready."},
@@ -156,6 +161,11 @@ var Kinds = []KindInfo{
 	{Kind: Exited, Fields: "node workload", Doc: "A workload's process exited by itself."},
 	{Kind: Killed, By: []Actor{Kubernetes}, Fields: "node workload", Doc: "A workload's process got SIGKILL."},
 	{Kind: PodGone, Fields: "node workload", Doc: "The Pod object is gone."},
+	{Kind: Finished, Fields: "node workload", Doc: "A Job's pod got to the end of its `runTime`."},
+	{Kind: EndpointAdded, Fields: "node workload", Doc: "The pod became a ready endpoint of its workload's service."},
+	{Kind: EndpointRemoved, Fields: "node workload", Doc: "The pod stopped being one."},
+	{Kind: VolumeAttached, Fields: "node workload name", Doc: "EBS attached a volume to the node's instance. Name: its claim."},
+	{Kind: VolumeDetached, Fields: "node workload name", Doc: "Kubernetes had that volume detached, so another node can have it."},
 	{Kind: KubernetesEvent, By: byHandler, Fields: "node workload name value contains attrs", Act: true, Doc: "The handler wrote a Kubernetes event. Name: its reason. Value: `Normal` or `Warning`. Text: its message. Attrs: its annotations."},
 
 	{Kind: HandlerStarted, Fields: "node", Doc: "A handler process started."},

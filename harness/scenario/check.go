@@ -17,6 +17,8 @@ type Check struct {
 	NoPodLost         *NoPodLost         `yaml:"noPodLost" doc:"No pod got SIGKILL, or was still running when its machine went down."`
 	Untouched         *Nodes             `yaml:"untouched" doc:"The handler did not cordon, taint or label the node, nor remove a pod from it."`
 	Available         *Available         `yaml:"available" doc:"The workload never had fewer ready pods than this."`
+	RequestsLost      *RequestsLost      `yaml:"requestsLost" doc:"The workload's service lost no more requests than this, by drainlab's model of it."`
+	NoWorkLost        *OfWorkload        `yaml:"noWorkLost" doc:"Every pod of a Job that began its work finished it."`
 	Happens           *Happens           `yaml:"happens" doc:"An event is in the history: for each node, if nodes are named."`
 	Never             *Absent            `yaml:"never" doc:"An event is not in the history."`
 	Order             []Pattern          `yaml:"order" min:"2" doc:"Each of these events happens, and first happens only after the one before it first did. last: true compares an event's last time instead."`
@@ -64,8 +66,21 @@ type NoPodLost struct {
 
 // Available is a floor on a workload's ready pods, from the first step on.
 type Available struct {
+	Workload   string        `yaml:"workload" required:"true" doc:"The workload."`
+	AtLeast    int           `yaml:"atLeast" required:"true" min:"1" doc:"Ready pods that are not leaving."`
+	DownAtMost time.Duration `yaml:"downAtMost" min:"1ms" hint:"leave it out to allow no outage" doc:"Allows outages, in which there are fewer, of this long in all."`
+}
+
+// RequestsLost bounds the requests that fail, from the first step on.
+type RequestsLost struct {
+	Workload string `yaml:"workload" required:"true" doc:"A workload that has a service."`
+	AtMost   int    `yaml:"atMost" doc:"How many may be lost."`
+	AtLeast  int    `yaml:"atLeast" min:"1" doc:"Asks for a loss instead, to reproduce a report."`
+}
+
+// OfWorkload names a workload.
+type OfWorkload struct {
 	Workload string `yaml:"workload" required:"true" doc:"The workload."`
-	AtLeast  int    `yaml:"atLeast" required:"true" min:"1" doc:"Ready pods that are not leaving."`
 }
 
 // Pattern matches events. The conditions combine.

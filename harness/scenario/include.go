@@ -10,49 +10,59 @@ import (
 	"github.com/drainlab/drainlab/internal/plumbing/yamlfile"
 )
 
-// includeKarpenterFiles moves the objects in Karpenter.Files to Resources, both in the scenario and in
-// its nodes, so that a problem with one of them points into its own file.
 func (r *reader) includeKarpenterFiles(s *Scenario) {
 	if s.Karpenter == nil || s.Karpenter.Files == nil {
 		return
 	}
 	section := s.Source.root.Get("karpenter")
-	resources := &yamlfile.Node{Kind: yamlfile.List, File: section.File, Line: section.Line, Column: section.Column}
-	if written := section.Get("resources"); written != nil {
-		resources.Items = slices.Clone(written.Items)
-	}
-	for i, name := range s.Karpenter.Files {
-		path := item("karpenter.files", i)
+	resources := slices.Clone(itemsAt(section, "resources"))
+	r.eachFile(s, "karpenter", s.Karpenter.Files, func(objects []*yamlfile.Node) error {
+		// A stranger's scenario could otherwise copy a kubeconfig or a Secret into the output folder, which people share.
+		if objects = slices.DeleteFunc(objects, isForeign); len(objects) == 0 {
+			return errors.New("it holds no NodePool, Provisioner or node class")
+		}
+		for _, object := range objects {
+			resources, s.Karpenter.Resources = append(resources, object), append(s.Karpenter.Resources, object.Value().(Object))
+		}
+		return nil
+	})
+	s.Karpenter.Files = nil
+	replaceResources(section, resources)
+}
+
+func replaceResources(section *yamlfile.Node, objects []*yamlfile.Node) {
+	key := yamlfile.Node{Kind: yamlfile.Scalar, Text: "resources", File: section.File, Line: section.Line, Column: section.Column}
+	list := key
+	list.Kind, list.Text, list.Items = yamlfile.List, "", objects
+	others := slices.DeleteFunc(slices.Clone(section.Fields), func(f yamlfile.Field) bool { return f.Key.Text == key.Text })
+	section.Fields = append(others, yamlfile.Field{Key: &key, Value: &list})
+}
+
+// eachFile hands over the objects in each of the files that a section names.
+func (r *reader) eachFile(s *Scenario, section string, names []string, take func([]*yamlfile.Node) error) {
+	for i, name := range names {
+		path := item(child(section, "files"), i)
 		if r.isInvalid(path) {
 			continue
 		}
 		at, _ := s.Source.root.Locate(path)
 		if i >= MaxIncludedFiles {
-			r.report(at, path, "karpenter names more than the limit of %d files", MaxIncludedFiles)
+			r.report(at, path, "%s names more than the limit of %d files", section, MaxIncludedFiles)
 			break
 		}
-		objects, err := karpenterObjects(filepath.Dir(s.Source.File), name)
+		objects, err := objectsIn(filepath.Dir(s.Source.File), name)
+		if err == nil {
+			err = take(objects)
+		}
 		if inside, ok := errors.AsType[Problems](err); ok {
 			r.problems = append(r.problems, inside...)
 			r.markInvalid(path)
 		} else if err != nil {
 			r.report(at, path, "cannot use %s: %v", name, err)
 		}
-		for _, object := range objects {
-			resources.Items = append(resources.Items, object)
-			s.Karpenter.Resources = append(s.Karpenter.Resources, object.Value().(Object))
-		}
 	}
-	s.Karpenter.Files = nil
-	others := slices.DeleteFunc(slices.Clone(section.Fields), func(f yamlfile.Field) bool { return f.Key.Text == "resources" })
-	key := *resources
-	key.Kind, key.Text, key.Items = yamlfile.Scalar, "resources", nil
-	section.Fields = slices.Concat(others, []yamlfile.Field{{Key: &key, Value: resources}})
 }
-
-// karpenterObjects takes nothing else from the file. A stranger's scenario could otherwise copy a
-// kubeconfig or a Secret into the output folder, which people share.
-func karpenterObjects(folder, name string) ([]*yamlfile.Node, error) {
+func objectsIn(folder, name string) ([]*yamlfile.Node, error) {
 	if filepath.IsAbs(name) || !slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))) {
 		return nil, errors.New("name a .yaml, .yml or .json file, relative to the scenario")
 	}
@@ -68,18 +78,19 @@ func karpenterObjects(folder, name string) ([]*yamlfile.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	var objects []*yamlfile.Node
-	for _, doc := range file.Docs {
-		if list := doc.Get("items"); list != nil { // as kubectl get prints them
+	return unlisted(file.Docs), nil
+}
+
+// unlisted puts the items of a List, as kubectl get prints it, in its place.
+func unlisted(docs []*yamlfile.Node) (objects []*yamlfile.Node) {
+	for _, doc := range docs {
+		if list := doc.Get("items"); list != nil {
 			objects = append(objects, list.Items...)
 		} else {
 			objects = append(objects, doc)
 		}
 	}
-	if objects = slices.DeleteFunc(objects, isForeign); len(objects) == 0 {
-		return nil, errors.New("it holds no NodePool, Provisioner or node class")
-	}
-	return objects, nil
+	return objects
 }
 
 // KarpenterKinds holds the API versions of each kind of Karpenter's that a scenario takes.

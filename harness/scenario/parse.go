@@ -11,7 +11,7 @@ import (
 const (
 	// MaxFileBytes is the size of the file, and of each file that it names.
 	MaxFileBytes = 1 << 20
-	// MaxIncludedFiles is how many files karpenter may name.
+	// MaxIncludedFiles is how many files karpenter may name, and manifests too.
 	MaxIncludedFiles = 32
 	// MaxNodes counts the nodes at the start and those that steps add.
 	MaxNodes = 5000
@@ -51,6 +51,7 @@ func read(file *yamlfile.File) (*Scenario, error) {
 	var r reader
 	r.decode(root, reflect.ValueOf(s).Elem(), field{key: "the scenario"}, "")
 	r.includeKarpenterFiles(s)
+	r.includeManifests(s)
 	validate(s, &r)
 	if len(file.Docs) > 1 {
 		r.problems = append(r.problems, file.Docs[1].Problem("a second document begins here; give each scenario a file of its own"))

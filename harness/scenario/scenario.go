@@ -23,7 +23,8 @@ type Scenario struct {
 	NodeGroups   []NodeGroup   `yaml:"nodeGroups" doc:"The nodes at the start, and what replaces them."`
 	Karpenter    *Karpenter    `yaml:"karpenter" doc:"Runs the real Karpenter core."`
 	Churn        *Churn        `yaml:"churn" doc:"Seeded background changes while the steps run."`
-	Workloads    []Workload    `yaml:"workloads" doc:"The pods at the start."`
+	Manifests    *Manifests    `yaml:"manifests" doc:"Your own applications, as Kubernetes objects. Each becomes a workload."`
+	Workloads    []Workload    `yaml:"workloads" doc:"The pods at the start. An entry with the name of a manifest adds to it, and wins over it."`
 	Steps        []Step        `yaml:"steps" doc:"What happens, in order."`
 	Expect       []Check       `yaml:"expect" doc:"What must be true of the whole run."`
 	Timeout      time.Duration `yaml:"timeout" default:"125s" min:"1ms" doc:"The longest wait for what has no end of its own, counted from an await's start or from the last step."`
@@ -79,47 +80,3 @@ type KnownDefect struct {
 
 // AnyDefect is the ID that stands for every listed defect.
 const AnyDefect = "any"
-
-// Workload is a set of identical pods.
-type Workload struct {
-	Name          string            `yaml:"name" required:"true" doc:"Unique in the scenario."`
-	Kind          string            `yaml:"kind" default:"Deployment" enum:"Deployment,StatefulSet,DaemonSet,Job,Pod" doc:"What owns the pods. Pod means nothing does."`
-	Namespace     string            `yaml:"namespace" default:"default" doc:"Created if need be."`
-	Replicas      int               `yaml:"replicas" default:"1" doc:"How many pods. A DaemonSet has one on each node."`
-	StartOn       []string          `yaml:"startOn" doc:"Nodes or groups for the first pods, in turn. Replacements go where the scheduler puts them."`
-	NodeSelector  map[string]string `yaml:"nodeSelector" doc:"Labels that a node must have."`
-	Tolerations   []Toleration      `yaml:"tolerations" doc:"Taints that the pods accept."`
-	OnePerNode    bool              `yaml:"onePerNode" doc:"Keeps the pods on different nodes."`
-	Requests      map[string]string `yaml:"requests" doc:"Resources for each pod, such as cpu: 500m or nvidia.com/gpu: 1."`
-	Annotations   map[string]string `yaml:"annotations" doc:"Annotations on each pod, such as karpenter.sh/do-not-disrupt."`
-	PriorityClass string            `yaml:"priorityClass" enum:"system-cluster-critical,system-node-critical" doc:"Marks the pods as critical."`
-	EmptyDir      bool              `yaml:"emptyDir" doc:"Gives each pod local data."`
-	Startup       time.Duration     `yaml:"startup" doc:"From start to Ready."`
-	GracePeriod   time.Duration     `yaml:"gracePeriod" default:"30s" doc:"terminationGracePeriodSeconds, in whole seconds."`
-	PreStop       time.Duration     `yaml:"preStop" doc:"How long a preStop hook runs."`
-	Shutdown      Shutdown          `yaml:"shutdown" doc:"From SIGTERM to exit. never ignores the signal."`
-	PDB           *Budget           `yaml:"pdb" doc:"A PodDisruptionBudget over the pods."`
-}
-
-// Shutdown is a duration, or Never.
-type Shutdown time.Duration
-
-// Never is the Shutdown of a process that ignores SIGTERM.
-const Never Shutdown = -1
-
-// Budget is a PodDisruptionBudget. Exactly one field is set.
-type Budget struct {
-	MinAvailable   Amount `yaml:"minAvailable" doc:"A count, or a percentage such as 50%."`
-	MaxUnavailable Amount `yaml:"maxUnavailable" doc:"A count, or a percentage such as 50%."`
-}
-
-// Amount is a count such as "2", a percentage such as "50%", or empty.
-type Amount string
-
-// Toleration accepts a taint.
-type Toleration struct {
-	Key      string `yaml:"key" blank:"ok" doc:"The taint's key. With none, every taint is accepted."`
-	Operator string `yaml:"operator" enum:"Equal,Exists" doc:"Equal if there is a value, else Exists."`
-	Value    string `yaml:"value" blank:"ok" doc:"The taint's value."`
-	Effect   string `yaml:"effect" enum:"NoSchedule,PreferNoSchedule,NoExecute" blank:"ok" doc:"The taint's effect. With none, every effect is accepted."`
-}

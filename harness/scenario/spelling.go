@@ -17,6 +17,7 @@ func matching(pattern string, longest int) func(string) bool {
 }
 
 const (
+	longestStem = 52
 	dnsPattern  = `[a-z0-9]([-a-z0-9]*[a-z0-9])?`
 	wordPattern = `[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?`
 	wordRule    = "up to 63 letters, digits, dashes, dots and underscores, with a letter or digit at each end"
@@ -26,7 +27,7 @@ var (
 	dnsLabel     = syntax{matching(dnsPattern, 63), "a name is up to 63 lower-case letters, digits and dashes, with no dash at either end"}
 	dnsSubdomain = syntax{matching(dnsPattern+`(\.`+dnsPattern+`)*`, 253), "a name is lower-case letters, digits, dashes and dots"}
 	// stem leaves room in a label's 63 characters for a node's number or a controller's hash.
-	stem       = syntax{matching(dnsPattern, 52), "a name is up to 52 lower-case letters, digits and dashes, with no dash at either end"}
+	stem       = syntax{matching(dnsPattern, longestStem), "a name is up to 52 lower-case letters, digits and dashes, with no dash at either end"}
 	word       = syntax{matching(wordPattern, 63), "write " + wordRule}
 	labelKey   = syntax{isQualified, "a key is an optional domain and slash, then " + wordRule}
 	configKey  = syntax{matching(`[-._a-zA-Z0-9]*[-_a-zA-Z0-9]`, 253), "a key is letters, digits, dashes, dots and underscores"}

@@ -29,6 +29,7 @@ type Step struct {
 	Uncordon                *Target               `yaml:"uncordon" doc:"An operator uncordons the node."`
 	DeleteNode              *Target               `yaml:"deleteNode" doc:"An operator deletes the Node object."`
 	Scale                   *Scale                `yaml:"scale" doc:"An operator resizes a Deployment or StatefulSet."`
+	Rollout                 *OfWorkload           `yaml:"rollout" doc:"An operator restarts a workload, as kubectl rollout restart does, and waits up to timeout for its new pods."`
 	Wait                    *time.Duration        `yaml:"wait" doc:"Lets time pass."`
 	Await                   *Check                `yaml:"await" doc:"Waits until any check passes. If it cannot, it fails and the steps go on."`
 

@@ -38,7 +38,7 @@ func validate(s *Scenario, r *reader) {
 		poolNames: map[string]bool{}, stepVerbs: map[string]bool{},
 	}
 	v.groupsKnown = v.namesKnown("nodeGroups", len(s.NodeGroups)) && v.isReadable("karpenter")
-	v.workloadsKnown = v.namesKnown("workloads", len(s.Workloads))
+	v.workloadsKnown = v.namesKnown("workloads", len(itemsAt(s.Source.root, "workloads"))) && v.isReadable("manifests")
 	for _, step := range s.Steps {
 		v.stepVerbs[step.Verb()] = true
 		if target := step.Target(); target != nil {

@@ -34,6 +34,17 @@ func (v *validator) check(entry string, c Check) {
 		v.someNodes(path, *c.Untouched)
 	case c.Available != nil:
 		v.workloadNamed(child(path, "workload"), c.Available.Workload)
+	case c.RequestsLost != nil:
+		if w := v.workloadNamed(child(path, "workload"), c.RequestsLost.Workload); w != nil && w.Service == nil {
+			v.fail(child(path, "workload"), "%s gets no requests; give it a service", w.Name)
+		}
+		if c.RequestsLost.AtLeast > 0 {
+			v.forbid(path, "cannot be used together with atLeast", "atMost")
+		}
+	case c.NoWorkLost != nil:
+		if w := v.workloadNamed(child(path, "workload"), c.NoWorkLost.Workload); w != nil && w.RunTime == 0 {
+			v.fail(child(path, "workload"), "%s has no work that ends; make it a Job with a runTime", w.Name)
+		}
 	case c.Happens != nil:
 		v.happens(path, c.Happens)
 	case c.Never != nil:

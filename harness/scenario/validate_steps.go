@@ -31,6 +31,10 @@ func (v *validator) step(entry string, step Step) {
 	case step.KillHandler != nil:
 		v.needsHandler(path)
 		v.nodes(path, step.KillHandler.Nodes)
+	case step.Rollout != nil:
+		if w := v.workloadNamed(child(path, "workload"), step.Rollout.Workload); w != nil && (w.Kind == "Job" || w.Kind == "Pod") {
+			v.fail(child(path, "workload"), "%s is a %s, which has no rollouts", w.Name, w.Kind)
+		}
 	case step.Scale != nil:
 		w := v.workloadNamed(child(path, "workload"), step.Scale.Workload)
 		if w != nil && slices.Contains([]string{"DaemonSet", "Job", "Pod"}, w.Kind) {

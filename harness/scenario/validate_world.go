@@ -185,6 +185,15 @@ func (v *validator) workload(path string, w *Workload) {
 	if w.Kind == "DaemonSet" {
 		v.forbid(path, "does not apply to a DaemonSet, which has one pod on each node that nodeSelector allows", "replicas", "startOn", "onePerNode")
 	}
+	if w.Kind != "Job" {
+		v.forbid(path, "applies to a Job only", "runTime")
+	}
+	if w.Kind == "DaemonSet" {
+		v.forbid(path, "does not apply to a DaemonSet, since a volume attaches to one node", "volume")
+	}
+	if w.Service != nil && w.Service.Via == InCluster {
+		v.forbid(child(path, "service"), "applies to a load balancer only; set via", "targets")
+	}
 	if w.GracePeriod%time.Second != 0 {
 		v.fail(child(path, "gracePeriod"), "gracePeriod must be whole seconds, as in Kubernetes")
 	}

@@ -54,7 +54,9 @@ func vocabularyOf(kind history.Kind) vocabulary {
 		return vocabulary{attrs: map[string][]string{"effect": enumOf[Taint]("effect")}}
 	case history.PodPlaced:
 		// A Deployment's pods are owned by its ReplicaSet, and a mirror pod by its Node.
-		return vocabulary{names: []string{"ReplicaSet", "StatefulSet", "DaemonSet", "Job", "Pod", "Node"}}
+		return vocabulary{names: []string{"ReplicaSet", "StatefulSet", "DaemonSet", "Job", "Pod", "Node"}, attrs: map[string][]string{
+			"budgets": nil, "localData": {"true"}, "priority": nil,
+		}}
 	case history.PodDeleted:
 		return vocabulary{names: routes}
 	case history.KubernetesEvent:

@@ -3,7 +3,6 @@ package suite
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -118,7 +117,7 @@ func (o *Outcome) CommandFor(selector string) string {
 // notRun records why the run never began.
 func (o *Outcome) notRun(ctx context.Context, err error) *Outcome {
 	switch {
-	case errors.Is(err, cluster.ErrTooLarge):
+	case cluster.CannotHold(err):
 		o.Result.Verdict, o.Result.Message = reports.Skipped, err.Error()
 	case ctx.Err() != nil:
 		o.Result.Verdict, o.Result.Message = reports.Inconclusive, "not run: "+context.Cause(ctx).Error()

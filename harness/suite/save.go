@@ -121,11 +121,11 @@ func folderOf(result reports.Result) string {
 }
 
 // standalone is the scenario's own text if that means the same away from the files beside it, so that
-// line numbers still match. A setting that is commented out may be a secret too.
+// line numbers still match. A setting that is commented out may be a secret too, and so may any part of a manifest.
 func standalone(s *scenario.Scenario) []byte {
 	whole := scenario.Marshal(s)
 	moved, err := scenario.Parse(filepath.Join(os.DevNull, scenarioFile), s.Source.Text)
-	if err == nil && bytes.Equal(scenario.Marshal(moved), whole) && !slices.ContainsFunc(comments.FindAllString(string(s.Source.Text), -1), yamlfile.MayHoldSecrets) {
+	if err == nil && s.Manifests == nil && bytes.Equal(scenario.Marshal(moved), whole) && !slices.ContainsFunc(comments.FindAllString(string(s.Source.Text), -1), yamlfile.MayHoldSecrets) {
 		return s.Source.Text
 	}
 	return whole

@@ -9,6 +9,7 @@ import (
 
 	"github.com/drainlab/drainlab/harness/scenario"
 	"github.com/drainlab/drainlab/internal/check"
+	"github.com/drainlab/drainlab/internal/engine/workload"
 	"github.com/drainlab/drainlab/internal/fleet"
 	"github.com/drainlab/drainlab/internal/install"
 	"github.com/drainlab/drainlab/internal/lint"
@@ -88,7 +89,7 @@ func validate(runs []Run, renderRun func(Run) error) error {
 			continue
 		}
 		seen[name] = true
-		problems = append(append(problems, fleet.Validate(run.Scenario)...), check.Validate(run.Scenario)...)
+		problems = slices.Concat(problems, fleet.Validate(run.Scenario), workload.Validate(run.Scenario), check.Validate(run.Scenario))
 		for i, d := range run.Scenario.KnownDefects {
 			path := fmt.Sprintf("knownDefects[%d].id", i)
 			switch listed, ok := nth.FindDefect(d.ID); {

@@ -17,7 +17,7 @@ func worldOf(s *scenario.Scenario) string {
 	return strings.Join(digestsOf(saved), " ")
 }
 
-var worldKeys = []string{"handler", "queue", "nodeGroups", "karpenter", "churn", "workloads", "steps"}
+var worldKeys = []string{"handler", "queue", "nodeGroups", "karpenter", "churn", "manifests", "workloads", "steps"}
 
 func digestsOf(s *scenario.Scenario) (digests []string) {
 	for _, key := range worldKeys {

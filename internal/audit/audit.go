@@ -39,8 +39,9 @@ type Answer struct {
 	Source install.Place `json:"source"`
 	Mode   scenario.Mode `json:"mode"`
 	// Pin says how the build under test differs from the install's own, if it does.
-	Pin    string `json:"pin,omitempty"`
-	Groups []Row  `json:"groups"`
+	Pin          string           `json:"pin,omitempty"`
+	Groups       []Row            `json:"groups"`
+	Applications []ApplicationRow `json:"applications,omitempty"`
 	// HandlerPods holds the node of each handler pod.
 	HandlerPods []Landing         `json:"handlerPods"`
 	Assumptions []string          `json:"assumptions"`
@@ -82,6 +83,10 @@ func (j Job) Run(ctx context.Context) (*Answer, error) {
 			return nil, err
 		}
 		s.load(report, out.Dir)
+		s.fillCells()
+		if err := s.runApplications(ctx, lab, out, report); err != nil {
+			return nil, err
+		}
 		answer = s.answer(report)
 		answer.Pin, answer.dir = note, out.Dir
 		addFindings(report, answer)
@@ -118,8 +123,8 @@ func (s *subject) answer(report *reports.Report) *Answer {
 		Version: reports.FormatVersion, Tested: report.Tested, Seconds: report.Seconds,
 		Format: s.Format, Source: s.At, Mode: s.Mode, Assumptions: append([]string{}, s.Assumptions...),
 	}
-	a.Groups, a.HandlerPods = s.table(), s.landings()
-	a.Findings = slices.Concat([]install.Finding{}, s.Findings, s.lint(a.HandlerPods), s.diagnose())
+	a.Groups, a.Applications, a.HandlerPods = s.table(), s.applicationTable(), s.landings()
+	a.Findings = slices.Concat([]install.Finding{}, s.Findings, s.lint(a.HandlerPods), s.diagnose(), s.diagnoseApplications())
 	slices.SortStableFunc(a.Findings, func(a, b install.Finding) int { return cmp.Compare(a.Severity, b.Severity) })
 	for _, t := range s.trials {
 		if !t.result.Judged() {

@@ -58,7 +58,7 @@ func (s *subject) planFleet() error {
 		s.makeUpFleet()
 	}
 	var problems scenario.Problems
-	first, taken := map[string]*group{}, map[string]bool{scenario.HandlerGroup: true}
+	first, taken := map[string]*group{}, map[string]bool{scenario.HandlerGroup: true, otherNodes: true}
 	for _, g := range s.groups {
 		g.Labels, g.tag, g.id = s.labelsOf(g), s.tagOf(g), uniqueID(g.Name, taken)
 		if s.Mode == scenario.IMDS && g.LabelsUnknown && !s.selects(g.Labels) {

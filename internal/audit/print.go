@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 	"text/tabwriter"
 
@@ -43,6 +44,7 @@ func (a *Answer) WriteText(w io.Writer) error {
 	a.writeTable(&p)
 	p.line("")
 	p.line("The handler's pods landed on %s.", a.describeLandings())
+	a.writeApplications(&p)
 	p.section("Assumed", a.Assumptions)
 
 	count := map[install.Severity]int{}
@@ -72,13 +74,8 @@ func (a *Answer) writeTable(p *page) {
 	columns := slices.DeleteFunc(slices.Clone(history.NoticeKinds), func(k history.NoticeKind) bool {
 		return !slices.ContainsFunc(a.Groups, func(row Row) bool { _, has := row.Cells[k.Name]; return has })
 	})
-	table := tabwriter.NewWriter(p, 0, 0, 2, ' ', 0)
-	write := func(cells []string) {
-		for i, cell := range cells {
-			cells[i] = strings.ReplaceAll(reports.Harmless(cell), "\t", " ")
-		}
-		fmt.Fprintln(table, strings.Join(cells, "\t"))
-	}
+	var rows [][]string
+	write := func(cells []string) { rows = append(rows, cells) }
 	heading := []string{"GROUP", "NODES"}
 	if a.Mode == scenario.QueueMode {
 		heading = append(heading, "TAG", "FEED")
@@ -100,7 +97,52 @@ func (a *Answer) writeTable(p *page) {
 		}
 		write(cells)
 	}
+	p.table(rows)
+}
+
+func (p *page) table(rows [][]string) {
+	table := tabwriter.NewWriter(p, 0, 0, 2, ' ', 0)
+	for _, cells := range rows {
+		for i, cell := range cells {
+			cells[i] = strings.ReplaceAll(reports.Harmless(cell), "\t", " ")
+		}
+		fmt.Fprintln(table, strings.Join(cells, "\t"))
+	}
 	_ = table.Flush() // A strings.Builder takes everything.
+}
+
+func (a *Answer) writeApplications(p *page) {
+	rows := [][]string{{"APPLICATION", "INTERRUPTION", "GROUP", "FEWEST READY", "DOWN", "KILLED", "REQUESTS LOST"}}
+	for _, row := range a.Applications {
+		name := row.Name
+		for _, k := range history.NoticeKinds {
+			if e, tried := row.Effects[k.Name]; tried {
+				rows, name = append(rows, append([]string{name, k.Title, e.Group}, e.cells()...)), ""
+			}
+		}
+	}
+	if len(rows) > 1 {
+		p.line("")
+		p.table(rows)
+	}
+}
+
+func (e Effect) cells() []string {
+	if e.NoVerdict {
+		return []string{string(NoVerdict)}
+	}
+	down, lost := e.downtime(), "-"
+	if e.RequestsLost != nil {
+		lost = strconv.Itoa(*e.RequestsLost)
+	}
+	return []string{fmt.Sprintf("%d of %d", e.FewestReady, e.Pods), down, strconv.Itoa(e.Killed), lost}
+}
+
+func (e Effect) downtime() string {
+	if e.StaysDown {
+		return "for good"
+	}
+	return fmt.Sprintf("%.1fs", e.DownSeconds)
 }
 
 // String gives a dash for a kind of interruption that the group cannot get.

@@ -27,6 +27,10 @@ type subject struct {
 	// home is where a queue-mode handler runs, if it chooses its nodes and finds some.
 	home   *group
 	trials []*trial
+
+	applications []*application
+	// batches are the runs of the applications.
+	batches []*batch
 }
 
 // prepare does all that can fail on bad input.
@@ -48,6 +52,9 @@ func prepare(found *install.Install, handler *build.Build) (*subject, error) {
 	}
 	s.assumeSurroundings()
 	if err := s.planFleet(); err != nil {
+		return nil, err
+	}
+	if err := s.planApplications(); err != nil {
 		return nil, err
 	}
 	return s, s.planTrials()

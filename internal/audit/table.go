@@ -98,13 +98,16 @@ func (t *trial) cell(g *group) Cell {
 	return Cell{Drained, took.Seconds()}
 }
 
-func (s *subject) table() []Row {
+func (s *subject) fillCells() {
 	for _, t := range s.trials {
 		t.cells = map[*group]Cell{}
 		for _, g := range t.groups {
 			t.cells[g] = t.cell(g)
 		}
 	}
+}
+
+func (s *subject) table() []Row {
 	var rows []Row
 	for _, g := range s.groups {
 		row := Row{Name: g.Name, Type: g.Type, CapacityType: g.capacityType(), Assumed: g.madeUp, Tag: g.tag, Cells: map[string]Cell{}}

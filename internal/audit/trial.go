@@ -7,6 +7,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/harness/scenario"
@@ -76,7 +77,13 @@ func (s *subject) write(t *trial) *scenario.Scenario {
 	w := s.base("check-" + strings.ReplaceAll(strings.TrimSuffix(t.Title, " notice"), " ", "-"))
 	w.Description = fmt.Sprintf("What the install in %s does about %s.", s.At.File, article(t.Title))
 	w.Timeout = drainAllowance + time.Duration(len(t.groups))*time.Second
-	s.writeFleet(t, w)
+	s.writeFleet(t, w, s.tested(), nil)
+	// Nothing owns a group's pod, so that no replacement can land on another node that is under test.
+	for _, g := range s.tested() {
+		pod := scenario.Default[scenario.Workload]()
+		pod.Name, pod.Kind, pod.GracePeriod, pod.StartOn, pod.Tolerations = podOf(g), "Pod", typicalGrace, []string{g.id}, g.tolerations()
+		w.Workloads = append(w.Workloads, pod)
+	}
 
 	// Every real node has a DaemonSet's pod, and some settings make a drain fail on one.
 	agent := scenario.Default[scenario.Workload]()
@@ -97,11 +104,16 @@ func (s *subject) write(t *trial) *scenario.Scenario {
 			w.Expect = append(w.Expect, scenario.Check{EvictedGracefully: &scenario.EvictedGracefully{Workload: podOf(g), By: scenario.Anyone}})
 		}
 	}
-	w.Steps = []scenario.Step{scenario.StepFor(t.Name, target)}
-	if change := w.Steps[0].StateChange; change != nil {
-		change.State = "shutting-down"
-	}
+	w.Steps = []scenario.Step{interruption(t, target)}
 	return w
+}
+
+func interruption(t *trial, target scenario.Target) scenario.Step {
+	step := scenario.StepFor(t.Name, target)
+	if step.StateChange != nil {
+		step.StateChange.State = "shutting-down"
+	}
+	return step
 }
 
 // hearsHooks reports that the handler would drain the group's nodes for their terminate hook.
@@ -127,28 +139,28 @@ func article(title string) string {
 	return "a " + title
 }
 
-// writeFleet gives each group a node with one pod on it. Nothing owns the pod, so that no replacement can
-// land on another node that is under test.
-func (s *subject) writeFleet(t *trial, w *scenario.Scenario) {
+func (g *group) tolerations() (all []scenario.Toleration) {
+	for _, taint := range g.Taints {
+		all = append(all, scenario.Toleration{Key: taint.Key, Operator: "Exists"})
+	}
+	return all
+}
+
+// writeFleet gives each group a node. A pool's node has the required labels.
+func (s *subject) writeFleet(t *trial, w *scenario.Scenario, groups []*group, required map[string]string) {
 	if s.Feed != nil {
 		w.Queue.Omit = s.Feed.Omit
 	}
-	if slices.ContainsFunc(s.tested(), func(g *group) bool { return s.runsKarpenter(t, g) }) {
+	if slices.ContainsFunc(groups, func(g *group) bool { return s.runsKarpenter(t, g) }) {
 		w.Karpenter = new(scenario.Default[scenario.Karpenter]())
 		// Who takes a message from a shared queue is chance, so that is a finding and not a run.
 		if s.karpenterHasQueue() {
 			w.Karpenter.Interruption = "ownQueue"
 		}
 	}
-	for _, g := range s.tested() {
-		pod := scenario.Default[scenario.Workload]()
-		pod.Name, pod.Kind, pod.GracePeriod, pod.StartOn = podOf(g), "Pod", typicalGrace, []string{g.id}
-		for _, taint := range g.Taints {
-			pod.Tolerations = append(pod.Tolerations, scenario.Toleration{Key: taint.Key, Operator: "Exists"})
-		}
-		w.Workloads = append(w.Workloads, pod)
+	for _, g := range groups {
 		if s.runsKarpenter(t, g) {
-			w.Karpenter.Resources = append(w.Karpenter.Resources, s.pool(g)...)
+			w.Karpenter.Resources = append(w.Karpenter.Resources, s.pool(g, required)...)
 		} else {
 			w.NodeGroups = append(w.NodeGroups, s.nodeGroup(g))
 		}
@@ -186,11 +198,14 @@ func (s *subject) nodeGroup(g *group) scenario.NodeGroup {
 
 // pool writes a NodePool and its class. The user's own may ask for instance types that the simulated
 // cloud lacks, and would then launch nothing.
-func (s *subject) pool(g *group) []scenario.Object {
-	required, nodeLabels := map[string]string{nodepool.CapacityTypeLabel: g.capacityType()}, map[string]string{}
+func (s *subject) pool(g *group, required map[string]string) []scenario.Object {
+	required, nodeLabels := labels.Merge(required, labels.Set{nodepool.CapacityTypeLabel: g.capacityType()}), map[string]string{}
 	for key, value := range s.asked(g.Labels) {
 		domain, _, _ := strings.Cut(key, "/")
 		if key == corev1.LabelArchStable {
+			if value == "arm64" && required[corev1.LabelInstanceTypeStable] == roomy {
+				required[corev1.LabelInstanceTypeStable] = "m6g.16xlarge"
+			}
 			required[key] = value
 		} else if !strings.HasPrefix(domain, "karpenter.") && !strings.HasSuffix(domain, "kubernetes.io") {
 			nodeLabels[key] = value

@@ -31,7 +31,7 @@ func (r *run) toHandler(nodes scenario.Nodes) exposure {
 }
 
 var (
-	arrivals   = []history.Kind{history.PodPlaced, history.PodStarted, history.PodReady}
+	arrivals   = []history.Kind{history.PodPlaced, history.PodStarted, history.PodReady, history.EndpointAdded, history.VolumeAttached, history.Finished}
 	departures = []history.Kind{
 		history.PodNotReady, history.Evicted, history.EvictionRefused, history.PodDeleted, history.Sigterm, history.Exited, history.Killed, history.PodGone,
 	}
@@ -104,7 +104,9 @@ func (r *run) threatens(m history.Motion, x exposure) bool {
 // displaces reports that pods which leave the node could push others off theirs, by preemption or by consolidation.
 func (r *run) displaces(n *index.Node) bool {
 	return slices.ContainsFunc(n.Pods, func(p *index.Pod) bool {
-		return p.Drainable() && p.Gone == nil && (r.Scenario.Karpenter != nil || r.Workload(p.Placed.Workload).PriorityClass != "")
+		// Where one class is below zero, every other pod outranks it.
+		outranks := p.Placed.Attrs["priority"] != "" || r.Workload(p.Placed.Workload).PriorityClass != "" || r.HasLowPriority
+		return p.Drainable() && p.Gone == nil && (r.Scenario.Karpenter != nil || outranks)
 	})
 }
 

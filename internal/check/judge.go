@@ -117,6 +117,10 @@ func (r *run) evaluate(c scenario.Check) outcome {
 		return r.untouched(*c.Untouched)
 	case c.Available != nil:
 		return r.available(*c.Available)
+	case c.RequestsLost != nil:
+		return r.requestsLost(*c.RequestsLost)
+	case c.NoWorkLost != nil:
+		return r.noWorkLost(c.NoWorkLost.Workload)
 	case c.Happens != nil:
 		return r.happens(*c.Happens)
 	case c.Never != nil:

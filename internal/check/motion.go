@@ -65,7 +65,7 @@ func (r *run) clusterMotions() (motions []history.Motion) {
 	}
 	for _, e := range r.ByKind[history.PodPlaced] {
 		p := r.Pods[e.Pod]
-		if p.Gone != nil || p.Removed == nil && p.Ready || p.Host.EndedAt(r.Now) {
+		if p.Gone != nil || p.FinishedFirst() || p.Removed == nil && p.Ready || p.Host.EndedAt(r.Now) {
 			continue
 		}
 		m := history.Motion{What: "the start of pod " + e.Pod, Node: e.Node, Workload: cmp.Or(e.Workload, e.Pod)}
@@ -74,6 +74,22 @@ func (r *run) clusterMotions() (motions []history.Motion) {
 			m.What, m.Overdue = "the shutdown of pod "+e.Pod, p.Removed.At+p.Removed.Span+killMargin
 		}
 		motions = append(motions, m)
+	}
+	return slices.Concat(motions, r.jobMotions(), r.volumeMotions(), r.trafficMotions())
+}
+
+// forceDetach is how long the attach-detach controller waits for a node to unmount a volume, and a little for the detach.
+// https://github.com/kubernetes/kubernetes/blob/v1.35.4/pkg/controller/volume/attachdetach/attach_detach_controller.go#L93
+const forceDetach = 6*time.Minute + 30*time.Second
+
+// volumeMotions lists the volumes that are attached to a machine which has ended.
+func (r *run) volumeMotions() (motions []history.Motion) {
+	for _, attached := range r.ByKind[history.VolumeAttached] {
+		n := r.Node(attached.Node)
+		if n.EndedAt(r.Now) && index.First(n.Changes(attached.Name, history.VolumeDetached), attached.At, history.VolumeDetached) == nil {
+			since := index.When(index.Last(n.Events, r.Now, history.PoweredOff, history.ShutdownBegan, history.PodGone))
+			motions = append(motions, history.Motion{What: "the detach of " + attached.Name, Node: n.Name, Workload: attached.Workload, Overdue: index.After(since, forceDetach)})
+		}
 	}
 	return motions
 }

@@ -32,6 +32,8 @@ type outcome struct {
 	skipped  bool
 	// lasting marks a pass that no later event can undo.
 	lasting bool
+	// growing marks a failure whose size is not yet known, so that the run goes on to measure it.
+	growing bool
 	// exposed, if set, is all that could change the outcome.
 	exposed   []exposure
 	warnings  []string

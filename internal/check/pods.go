@@ -37,6 +37,9 @@ func (r *run) evictedGracefully(c scenario.EvictedGracefully) outcome {
 
 // affected reports that the pod had to leave, or was made to.
 func (r *run) affected(p *index.Pod) bool {
+	if p.FinishedFirst() {
+		return false
+	}
 	if p.Removed != nil {
 		return !isRoutine(p.Removed) || p.Removed.At > index.When(p.Death())
 	}
@@ -108,7 +111,7 @@ func (r *run) notEvicted(c scenario.NotEvicted) outcome {
 		switch {
 		case index.When(p.Death()) < index.When(p.Removed):
 			died = append(died, p.Host.Name)
-		case p.Removed != nil:
+		case p.Removed != nil && !p.FinishedFirst():
 			o.fail(failf("removed", "%s %s", describeActor(p.Removed.By), index.Describe(p.Removed)).SeenIn(p.Removed))
 		}
 	}
@@ -131,7 +134,7 @@ func (r *run) noPodLost(c scenario.NoPodLost) outcome {
 	judged := map[string]int{}
 	for _, placed := range r.ByKind[history.PodPlaced] {
 		p := r.Pods[placed.Pod]
-		if placed.Workload != c.Workload && (c.Workload != "" || !p.Drainable()) {
+		if placed.Workload != c.Workload && (c.Workload != "" || !p.Drainable() && !p.FinishedFirst()) {
 			continue
 		}
 		if judged[placed.Workload]++; judged[placed.Workload] == 1 {
@@ -156,47 +159,5 @@ func (r *run) noPodLost(c scenario.NoPodLost) outcome {
 		o.fail(failf(NothingToJudge, "no pod of %s ever ran, so there is nothing to judge", of))
 	}
 	o.observed = fmt.Sprintf("no pod of %s was lost", of)
-	return o
-}
-
-var availabilityKinds = []history.Kind{
-	history.PodReady, history.PodNotReady, history.Evicted, history.PodDeleted, history.PodGone, history.ShutdownBegan, history.PoweredOff, history.Ready,
-}
-
-func (r *run) available(c scenario.Available) outcome {
-	o := outcome{expected: fmt.Sprintf("at least %s of %s ready throughout", words.Count(c.AtLeast, "pod"), c.Workload)}
-	o.exposed = []exposure{{least: history.Halts, workload: c.Workload}}
-	if len(r.Workloads[c.Workload]) == 0 {
-		o.fail(failf(NothingToJudge, "no pod of %s ever ran, so there is nothing to judge", c.Workload))
-		return o
-	}
-	var changes []*event
-	for _, kind := range availabilityKinds {
-		changes = append(changes, r.ByKind[kind]...)
-	}
-	slices.SortStableFunc(changes, func(a, b *event) int { return cmp.Compare(a.At, b.At) })
-
-	serving := map[string]bool{}
-	var lowest *event
-	least := 0
-	for _, e := range changes {
-		switch p := r.Pods[e.Pod]; {
-		case e.Kind == history.PoweredOff, e.Kind == history.ShutdownBegan:
-			for _, p := range r.Node(e.Node).Pods {
-				delete(serving, p.Name())
-			}
-		case e.Kind == history.PodReady && e.Workload == c.Workload && p != nil && e.At < index.When(p.Removed):
-			serving[e.Pod] = true
-		default:
-			delete(serving, e.Pod)
-		}
-		if e.At >= r.Ready && (lowest == nil || len(serving) < least) {
-			lowest, least = e, len(serving)
-		}
-	}
-	o.observed = fmt.Sprintf("%s never had fewer than %s", c.Workload, words.Count(least, "ready pod"))
-	if least < c.AtLeast {
-		o.fail(failf("too few ready", "%s fell to %s", c.Workload, words.Count(least, "ready pod")).SeenIn(lowest))
-	}
 	return o
 }

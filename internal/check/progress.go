@@ -93,7 +93,7 @@ func (f *Follower) Awaiting(events []history.Event, now time.Duration, c scenari
 // awaitThreat waits while a motion could fail a check that passes, or bring what one has missed so far.
 func (f *Follower) awaitThreat(r *run, motions []motion, found outcome) Wait {
 	settled := slices.ContainsFunc(found.decided(r.Now), func(f failure) bool { return f.Until != r.Horizon })
-	if m := r.threat(motions, found, false); m != nil && !settled {
+	if m := r.threat(motions, found, false); m != nil && (!settled || found.growing) {
 		f.resting, f.read = Wait{m.What, r.Now + 5*time.Second}, len(r.History)
 		return f.resting
 	}

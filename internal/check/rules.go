@@ -100,12 +100,13 @@ func (r *run) noDaemonSetEviction() outcome {
 }
 
 func (r *run) noBudgetBypass() outcome {
-	if !slices.ContainsFunc(r.Scenario.Workloads, func(w scenario.Workload) bool { return w.PDB != nil }) {
+	budgeted := slices.ContainsFunc(r.ByKind[history.PodPlaced], func(e *event) bool { return r.HasBudget(r.Pods[e.Pod]) })
+	if !budgeted && !slices.ContainsFunc(r.Scenario.Workloads, func(w scenario.Workload) bool { return w.PDB != nil }) {
 		return skip("no workload has a budget")
 	}
 	o := outcome{observed: "no pod with a budget left by another route than eviction"}
 	for _, p := range r.handlerRemovals() {
-		if p.Removed.Kind != history.Evicted && r.Workload(p.Placed.Workload).PDB != nil {
+		if p.Removed.Kind != history.Evicted && r.HasBudget(p) && !p.FinishedFirst() {
 			o.fail(failf(nth.BudgetBypassed, "the handler %s, which goes around the budget of %s", index.Describe(p.Removed), p.Placed.Workload).SeenIn(p.Removed))
 		}
 	}

@@ -139,6 +139,9 @@ func (r *run) lacks(p scenario.Pattern) string {
 	s := r.Scenario
 	groups := func(test func(scenario.NodeGroup) bool) bool { return slices.ContainsFunc(s.NodeGroups, test) }
 	steps := func(test func(scenario.Step) bool) bool { return slices.ContainsFunc(s.Steps, test) }
+	workloads := func(test func(scenario.Workload) bool) bool {
+		return slices.ContainsFunc(s.Workloads, func(w scenario.Workload) bool { return cmp.Or(p.Workload, w.Name) == w.Name && test(w) })
+	}
 	faults := steps(func(step scenario.Step) bool { return step.Fault != nil })
 	hooks := slices.Contains([]history.Kind{history.HookCompleted, history.HookTimedOut, history.Heartbeat}, p.Event)
 	switch {
@@ -154,6 +157,12 @@ func (r *run) lacks(p scenario.Pattern) string {
 		return "lifecycle hook"
 	case p.Event == history.GroupUpdate && !steps(func(step scenario.Step) bool { return step.UpdateGroup != nil }):
 		return "update"
+	case (p.Event == history.EndpointAdded || p.Event == history.EndpointRemoved) && !workloads(func(w scenario.Workload) bool { return w.Service != nil }):
+		return "such workload with a service"
+	case (p.Event == history.VolumeAttached || p.Event == history.VolumeDetached) && !workloads(scenario.Workload.HasVolumes):
+		return "such workload with a volume"
+	case p.Event == history.Finished && !workloads(func(w scenario.Workload) bool { return w.RunTime > 0 }):
+		return "such Job with a runTime"
 	case p.Event == history.MessageDeadLettered && s.Queue.MaxReceives == 0:
 		return "queue.maxReceives"
 	case p.Event == history.Fault && !faults:

@@ -30,12 +30,23 @@ type Provider interface {
 // ErrTooLarge means that the provider cannot hold the scenario on this machine, so the run is skipped.
 var ErrTooLarge = errors.New("too large for this cluster")
 
+// ErrUnsupported means that the provider lacks something that the scenario needs, so the run is skipped.
+var ErrUnsupported = errors.New("not on this cluster")
+
+// CannotHold reports that the error is one of those two.
+func CannotHold(err error) bool { return errors.Is(err, ErrTooLarge) || errors.Is(err, ErrUnsupported) }
+
+// VolumeDriver is the CSI driver of every volume. A volume's handle is the name of its PersistentVolume.
+const VolumeDriver = "ebs.csi.aws.com"
+
 // Needs is what a run asks of its cluster.
 type Needs struct {
 	// Nodes is the most nodes that run at one time.
 	Nodes int
 	// Handlers is how many of the handler's processes run at the start, if it has one on each node.
 	Handlers int
+	// Services and Volumes ask for the controllers behind those, which cost time to start.
+	Services, Volumes bool
 	// Reporter hears what the cluster's processes do.
 	Reporter   Reporter
 	HandlerEnv HandlerEnv
@@ -139,9 +150,10 @@ type ProcessEvent string
 
 // A process that is killed reports nothing; its pod's status shows exit code 137.
 const (
-	Started ProcessEvent = "started"
-	Sigterm ProcessEvent = "sigterm"
-	Exited  ProcessEvent = "exited"
+	Started  ProcessEvent = "started"
+	Sigterm  ProcessEvent = "sigterm"
+	Exited   ProcessEvent = "exited"
+	Finished ProcessEvent = "finished"
 )
 
 // Labels that drainlab puts on nodes and pods, holding the scenario's names for them.
@@ -159,11 +171,13 @@ const (
 
 // The workload image's program and its settings. It reports Started, turns ready after StartupEnv, and
 // on SIGTERM reports Sigterm, waits for ShutdownEnv (a Go duration, or "never"), reports Exited and exits 0.
+// With RunTimeEnv it reports Finished and Exited after that long, and exits 143 if SIGTERM ends it sooner.
 // A preStop hook runs [WorkloadProgram, "sleep", DURATION], and a readiness probe [WorkloadProgram, "ready"].
 const (
 	WorkloadProgram = "/workload"
 	StartupEnv      = "STARTUP"
 	ShutdownEnv     = "SHUTDOWN"
+	RunTimeEnv      = "RUN_TIME"
 	// PodUIDEnv comes from the downward API.
 	PodUIDEnv = "POD_UID"
 )

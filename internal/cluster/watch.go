@@ -19,20 +19,28 @@ func Follow[T any, P interface {
 	*T
 	runtime.Object
 }](ctx context.Context, client kubernetes.Interface, resource string, saw func(object P, gone bool)) cache.InformerSynced {
-	return follow(ctx, client, resource, fields.Everything(), saw)
+	return FollowIn(ctx, client.CoreV1().RESTClient(), resource, saw)
+}
+
+// FollowIn is Follow for a resource of any API group.
+func FollowIn[T any, P interface {
+	*T
+	runtime.Object
+}](ctx context.Context, group cache.Getter, resource string, saw func(object P, gone bool)) cache.InformerSynced {
+	return follow(ctx, group, resource, fields.Everything(), saw)
 }
 
 // FollowUnplaced is Follow for the pods that have no node yet, which in a large cluster are few.
 func FollowUnplaced(ctx context.Context, client kubernetes.Interface, saw func(pod *corev1.Pod)) {
-	follow(ctx, client, "pods", fields.OneTermEqualSelector("spec.nodeName", ""), func(pod *corev1.Pod, _ bool) { saw(pod) })
+	follow(ctx, client.CoreV1().RESTClient(), "pods", fields.OneTermEqualSelector("spec.nodeName", ""), func(pod *corev1.Pod, _ bool) { saw(pod) })
 }
 
 func follow[T any, P interface {
 	*T
 	runtime.Object
-}](ctx context.Context, client kubernetes.Interface, resource string, which fields.Selector, saw func(object P, gone bool)) cache.InformerSynced {
+}](ctx context.Context, group cache.Getter, resource string, which fields.Selector, saw func(object P, gone bool)) cache.InformerSynced {
 	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
-		ListerWatcher: cache.NewListWatchFromClient(client.CoreV1().RESTClient(), resource, "", which),
+		ListerWatcher: cache.NewListWatchFromClient(group, resource, "", which),
 		ObjectType:    P(new(T)),
 		Handler: cache.ResourceEventHandlerFuncs{
 			AddFunc:    func(object any) { saw(object.(P), false) },

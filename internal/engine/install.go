@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/ptr"
@@ -19,6 +20,7 @@ import (
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/harness/scenario"
 	"github.com/drainlab/drainlab/internal/cluster"
+	"github.com/drainlab/drainlab/internal/engine/ebs"
 	"github.com/drainlab/drainlab/internal/engine/workload"
 	"github.com/drainlab/drainlab/internal/nth/render"
 )
@@ -42,6 +44,9 @@ func (w *world) install(ctx context.Context) (err error) {
 	if err := w.create(ctx, handlerObjects); err != nil {
 		return err
 	}
+	if err := w.prepareWorkloads(ctx); err != nil {
+		return err
+	}
 	seeder, can := w.cluster.(cluster.Seeder)
 	seedable, others := workload.Seedable(w.Scenario)
 	if !can || seedable == nil {
@@ -53,11 +58,56 @@ func (w *world) install(ctx context.Context) (err error) {
 	return w.seed(ctx, seeder, seedable, placer)
 }
 
+// prepareWorkloads sets up what workloads share: EBS, the watch on endpoints, and the manifests' priority classes and budgets.
+func (w *world) prepareWorkloads(ctx context.Context) error {
+	needs := w.Needs()
+	if needs.Services {
+		w.observer.WatchEndpoints(ctx, w.client)
+	}
+	if needs.Volumes {
+		driver := &ebs.Driver{Client: w.client, Recorder: w.recorder, ShortName: w.observer.ShortName, Fail: func(err error) { w.fail(ctx, "playing EBS", err) }}
+		if err := driver.Start(ctx); err != nil {
+			return err
+		}
+	}
+	var objects []runtime.Object
+	for _, resource := range cmp.Or(w.Scenario.Manifests, &scenario.Manifests{}).Resources {
+		object, err := workload.Shared(resource)
+		if err != nil {
+			return err
+		}
+		if budget, is := object.(*policyv1.PodDisruptionBudget); is {
+			w.budgets = append(w.budgets, budget)
+			objects = append(objects, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: budget.Namespace}})
+		}
+		if object != nil {
+			objects = append(objects, object)
+		}
+	}
+	return w.create(ctx, objects)
+}
+
+// announceBudgets tells the history which budgets will cover the workload's pods.
+func (w *world) announceBudgets(wanted scenario.Workload) error {
+	var names []string
+	if wanted.PDB != nil {
+		names = append(names, wanted.Name)
+	}
+	pod, err := workload.Pod(wanted)
+	for _, budget := range w.budgets {
+		if workload.Covers(budget, wanted.Namespace, pod.Labels) {
+			names = append(names, budget.Name)
+		}
+	}
+	w.observer.Budgeted(wanted.Name, names)
+	return err
+}
+
 func (w *world) objectsOf(workloads []scenario.Workload) (all []runtime.Object, err error) {
 	for _, wanted := range workloads {
 		objects, err := workload.Objects(wanted)
-		if err != nil {
-			return nil, err
+		if err = cmp.Or(err, w.announceBudgets(wanted)); err != nil {
+			return nil, fmt.Errorf("workload %s: %w", wanted.Name, err)
 		}
 		all = append(all, objects...)
 	}
@@ -80,7 +130,7 @@ func (w *world) create(ctx context.Context, objects []runtime.Object) error {
 	for _, object := range objects {
 		// Several workloads, and the cluster itself, may each ask for one of these.
 		named, shared := object.(k8s.Object), isShared(object)
-		if key := named.GetNamespace() + "/" + named.GetName(); shared && asked[key] {
+		if key := fmt.Sprintf("%T %s/%s", object, named.GetNamespace(), named.GetName()); shared && asked[key] {
 			continue
 		} else if shared {
 			asked[key] = true
@@ -95,7 +145,7 @@ func (w *world) create(ctx context.Context, objects []runtime.Object) error {
 
 func isShared(object runtime.Object) bool {
 	switch object.(type) {
-	case *corev1.Namespace, *corev1.ServiceAccount:
+	case *corev1.Namespace, *corev1.ServiceAccount, *corev1.PersistentVolumeClaim:
 		return true
 	}
 	return false

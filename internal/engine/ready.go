@@ -62,6 +62,9 @@ func (w *world) awaitInstalled(ctx context.Context) error {
 	timeout := setupTimeout
 	for _, wanted := range w.workloads {
 		timeout = max(timeout, setupTimeout+wanted.Startup)
+		if wanted.Kind == "StatefulSet" { // Its pods may start in turn.
+			timeout = max(timeout, setupTimeout+time.Duration(wanted.Replicas)*min(wanted.Startup+passing, time.Hour))
+		}
 	}
 	s := startup{world: w, began: time.Now(), troubled: map[string]time.Time{}}
 	return w.untilNone(ctx, timeout, func() (string, error) { return s.obstacle(ctx) })
@@ -111,7 +114,8 @@ func (s *startup) obstacle(ctx context.Context) (string, error) {
 func (s *startup) workloadObstacle(ctx context.Context, wanted scenario.Workload, pods []*corev1.Pod) (string, error) {
 	ready := 0
 	for _, pod := range pods {
-		if cluster.IsPodReady(pod) && pod.DeletionTimestamp == nil {
+		serves := cluster.IsPodReady(pod) && pod.DeletionTimestamp == nil && (wanted.Service == nil || s.observer.Listed(pod.UID))
+		if serves || wanted.RunTime > 0 && pod.Status.Phase == corev1.PodSucceeded {
 			ready++
 		} else if why := s.unschedulable(pod); why != "" {
 			return "", fmt.Errorf("pod %s of %s fits no node: %s", pod.Name, wanted.Name, why)

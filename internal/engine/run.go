@@ -47,7 +47,7 @@ type Live struct {
 var errDecided = errors.New("the handler crashed at its start")
 
 // Run builds the scenario's world, plays its steps and returns the history, for check.Judge to read.
-// The only error is cluster.ErrTooLarge. Any other failure is a HarnessError in the history, and if
+// The only errors are those of cluster.CannotHold. Any other failure is a HarnessError in the history, and if
 // ctx ends first the history just stops.
 func Run(ctx context.Context, spec Spec) ([]history.Event, error) {
 	ctx, w := newWorld(ctx, spec)
@@ -67,7 +67,7 @@ func Run(ctx context.Context, spec Spec) ([]history.Event, error) {
 	} {
 		w.progress(stage.name)
 		err := stage.do(ctx)
-		if errors.Is(err, cluster.ErrTooLarge) {
+		if cluster.CannotHold(err) {
 			return nil, err
 		}
 		if errors.Is(err, errDecided) {

@@ -17,6 +17,7 @@ import (
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/harness/scenario"
 	"github.com/drainlab/drainlab/internal/check"
+	"github.com/drainlab/drainlab/internal/cluster"
 	"github.com/drainlab/drainlab/internal/fault"
 	"github.com/drainlab/drainlab/internal/plumbing/clock"
 )
@@ -76,7 +77,9 @@ func (w *world) play(ctx context.Context, index int, step scenario.Step) error {
 			return w.operator.CoreV1().Nodes().Delete(ctx, name, metav1.DeleteOptions{})
 		})
 	case step.Scale != nil:
-		return w.scale(ctx, *step.Scale)
+		return w.patch(ctx, step.Scale.Workload, fmt.Sprintf(`{"spec":{"replicas":%d}}`, step.Scale.Replicas))
+	case step.Rollout != nil:
+		return w.rollout(ctx, step.Rollout.Workload, strconv.Itoa(index))
 	}
 	return w.fleet.Do(ctx, step, nodes)
 }
@@ -138,9 +141,26 @@ func (w *world) killHandler(ctx context.Context, kill scenario.KillHandler) erro
 	return err
 }
 
-func (w *world) scale(ctx context.Context, scale scenario.Scale) error {
-	wanted := w.Scenario.Workloads[slices.IndexFunc(w.Scenario.Workloads, func(w scenario.Workload) bool { return w.Name == scale.Workload })]
+func (w *world) patch(ctx context.Context, workload, patch string) error {
+	wanted := w.Scenario.Workloads[slices.IndexFunc(w.Scenario.Workloads, func(w scenario.Workload) bool { return w.Name == workload })]
 	return w.operator.AppsV1().RESTClient().Patch(types.MergePatchType).
-		Namespace(wanted.Namespace).Resource(strings.ToLower(wanted.Kind) + "s").Name(wanted.Name).
-		Body(fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, scale.Replicas)).Do(ctx).Error()
+		Namespace(wanted.Namespace).Resource(strings.ToLower(wanted.Kind) + "s").Name(wanted.Name).Body([]byte(patch)).Do(ctx).Error()
+}
+
+// rollout marks the workload's template, and waits until only marked pods are left. One that sticks is for the checks to report.
+func (w *world) rollout(ctx context.Context, workload, mark string) error {
+	const key = "drainlab.io/rollout"
+	wanted := len(slices.DeleteFunc(w.observer.Pods()[workload], func(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil }))
+	if err := w.patch(ctx, workload, fmt.Sprintf(`{"spec":{"template":{"metadata":{"annotations":{%q:%q}}}}}`, key, mark)); err != nil {
+		return err
+	}
+	due := w.recorder.Now() + w.Scenario.Timeout
+	return w.until(ctx, func(_ []history.Event, now time.Duration) (check.Wait, error) {
+		pods := w.observer.Pods()[workload]
+		behind := slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.Annotations[key] != mark || !cluster.IsPodReady(pod) })
+		if now < due && (behind || len(pods) < wanted) {
+			return check.Wait{For: "the rollout of " + workload, Until: due}, nil
+		}
+		return check.Wait{}, nil
+	})
 }

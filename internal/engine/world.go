@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes"
 	"sigs.k8s.io/e2e-framework/klient/k8s/resources"
@@ -46,6 +47,8 @@ type world struct {
 	// installed holds the handler's objects and those of the workloads, so far.
 	installed []runtime.Object
 	workloads []scenario.Workload
+	// budgets holds those of the manifests.
+	budgets []*policyv1.PodDisruptionBudget
 
 	phase   string
 	cancel  context.CancelFunc
@@ -108,6 +111,9 @@ func (s Spec) Needs() cluster.Needs {
 		if s.Mode == scenario.IMDS && !group.IsFargate() && group.InCluster() {
 			needs.Handlers += group.Count
 		}
+	}
+	for _, w := range s.Scenario.Workloads {
+		needs.Services, needs.Volumes = needs.Services || w.Service != nil, needs.Volumes || w.HasVolumes()
 	}
 	return needs
 }

@@ -140,7 +140,9 @@ func fargatePeak(s *scenario.Scenario) int {
 	if profileFor(s, s.Handler.Namespace) != nil {
 		pods += queuePods(s)
 	}
-	if slices.ContainsFunc(s.Steps, func(step scenario.Step) bool { return step.Scale != nil || step.DeleteNode != nil }) {
+	if slices.ContainsFunc(s.Steps, func(step scenario.Step) bool {
+		return step.Scale != nil || step.Rollout != nil || step.DeleteNode != nil
+	}) {
 		return 2 * pods
 	}
 	return pods

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/drainlab/drainlab/harness/history"
@@ -27,6 +28,8 @@ type Run struct {
 	Now, Horizon time.Duration
 	// Ready is when the steps began.
 	Ready time.Duration
+	// HasLowPriority is set once a pod has a priority below zero.
+	HasLowPriority bool
 
 	ByKind    map[history.Kind][]*event
 	nodes     map[string]*Node
@@ -126,6 +129,7 @@ func (r *Run) addToPod(e *event) {
 	if e.Kind == history.PodPlaced {
 		p = &Pod{Host: r.Node(e.Node), Placed: e}
 		r.Pods[e.Pod] = p
+		r.HasLowPriority = r.HasLowPriority || strings.HasPrefix(e.Attrs["priority"], "-")
 		r.Workloads[e.Workload] = append(r.Workloads[e.Workload], p)
 		p.Host.Pods = append(p.Host.Pods, p)
 	}
@@ -146,6 +150,8 @@ func (r *Run) addToPod(e *event) {
 		p.Ready = e.Kind == history.PodReady
 	case history.Sigterm:
 		once(&p.Sigterm)
+	case history.Finished:
+		once(&p.Finished)
 	case history.Exited:
 		once(&p.Exited)
 	case history.Killed:
@@ -259,4 +265,14 @@ func Describe(e *event) string {
 		return fmt.Sprintf("%s %s", e.Kind, e.Node)
 	}
 	return fmt.Sprintf("%s %s (%s)", e.Kind, e.Node, e.Name)
+}
+
+// HasBudget reports that a budget covers the pod. A history need not say so of the scenario's own.
+func (r *Run) HasBudget(p *Pod) bool {
+	return p.Placed.Attrs["budgets"] != "" || r.Workload(p.Placed.Workload).PDB != nil
+}
+
+// HasLocalData reports that the pod has an emptyDir.
+func (r *Run) HasLocalData(p *Pod) bool {
+	return p.Placed.Attrs["localData"] != "" || r.Workload(p.Placed.Workload).EmptyDir
 }

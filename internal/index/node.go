@@ -22,7 +22,7 @@ type Node struct {
 type Pod struct {
 	Host                                    *Node
 	Placed, Started, Removed, Sigterm, Gone *event
-	Exited, Killed                          *event
+	Finished, Exited, Killed                *event
 	Refusals                                []*event
 	// Ready is how the pod stands now.
 	Ready bool
@@ -99,7 +99,12 @@ const DaemonSet = "DaemonSet"
 func (p *Pod) IsDaemon() bool { return p.Placed.Name == DaemonSet }
 
 // Drainable reports that a drain must remove the pod. A mirror pod's owner is its Node.
-func (p *Pod) Drainable() bool { return !p.IsHandler() && !p.IsDaemon() && p.Placed.Name != "Node" }
+func (p *Pod) Drainable() bool {
+	return !p.IsHandler() && !p.IsDaemon() && p.Placed.Name != "Node" && !p.FinishedFirst()
+}
+
+// FinishedFirst reports that the pod's work was done before anyone removed it.
+func (p *Pod) FinishedFirst() bool { return When(p.Finished) < When(p.Removed) }
 
 func (p *Pod) PresentAt(at time.Duration) bool { return p.Placed.At <= at && at < When(p.Gone) }
 

@@ -28,6 +28,8 @@ type Install struct {
 
 	Groups    []Group
 	Karpenter Karpenter
+	// Shipped holds the applications among the files.
+	scenario.Shipped
 	// Feed is nil if the files do not say what reaches the handler's queue.
 	Feed *Feed
 

@@ -18,6 +18,8 @@ type Input struct {
 	Paths []string
 	// Set and SetString are as Helm's flags.
 	Set, SetString []string
+	// Assume states what manifests cannot, as in shop.shutdown=20s.
+	Assume []string
 	// Overrides are values that win over the files'.
 	Overrides scenario.Object
 }
@@ -158,6 +160,7 @@ func (r *reading) finish(chosen *release, input Input) {
 		r.finishValues(chosen, input)
 	}
 	r.connectFeed(chosen)
+	r.readApplications(input.Assume)
 }
 
 func (r *reading) problem(at Place, format string, args ...any) {

@@ -129,7 +129,7 @@ func (c *callbacks) report(w http.ResponseWriter, r *http.Request) {
 	}
 	pod := types.UID(r.PathValue("pod"))
 	switch what := cluster.ProcessEvent(r.PathValue("what")); what {
-	case cluster.Started, cluster.Sigterm, cluster.Exited:
+	case cluster.Started, cluster.Sigterm, cluster.Finished, cluster.Exited:
 		reporter.Process(pod, what)
 	case "log":
 		text, err := io.ReadAll(r.Body)

@@ -90,6 +90,9 @@ func (p *provider) Name() string { return "kind" }
 func (p *provider) Parallel() int { return p.engine.parallel() }
 
 func (p *provider) Open(ctx context.Context, needs cluster.Needs) (cluster.Cluster, error) {
+	if needs.Volumes {
+		return nil, fmt.Errorf("%w: kind's kubelets would need a real CSI driver to mount its volumes; use --cluster local", cluster.ErrUnsupported)
+	}
 	if limit := p.engine.maxHosts(); needs.Nodes > limit {
 		return nil, fmt.Errorf("%w: it needs %d nodes at once, and kind holds %d on %s",
 			cluster.ErrTooLarge, needs.Nodes, limit, p.engine)

@@ -88,7 +88,14 @@ func (c *localCluster) start(ctx context.Context, config Config, needs cluster.N
 	if c.dir, err = config.Scope.TempDir("local-"); err != nil {
 		return err
 	}
-	if c.controlPlane, err = controlplane.Start(ctx, config.Scope, c.dir); err != nil {
+	var extras []string
+	if needs.Services {
+		extras = append(extras, controlplane.Services)
+	}
+	if needs.Volumes {
+		extras = append(extras, controlplane.Volumes)
+	}
+	if c.controlPlane, err = controlplane.Start(ctx, config.Scope, c.dir, extras...); err != nil {
 		return err
 	}
 	go func() {

@@ -1,7 +1,10 @@
 package observe
 
 import (
+	"slices"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/internal/cluster"
@@ -23,8 +26,10 @@ func (o *Observer) timeKubelet(pod *podState, kind history.Kind) {
 		}
 		pod.kubeletDue = 0
 	case history.PodPlaced, history.Exited, history.Killed:
-		// A pod may be placed on a node that is still booting.
-		if pod.workload != history.HandlerWorkload && cluster.IsNodeReady(pod.node.latest) {
+		// A pod may be placed on a node that is still booting, or wait for its volume. One that has finished its work stays.
+		waits := kind == history.PodPlaced && slices.ContainsFunc(pod.latest.Spec.Volumes, func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil })
+		stays := kind == history.Exited && !pod.removed
+		if pod.workload != history.HandlerWorkload && !waits && !stays && cluster.IsNodeReady(pod.node.latest) {
 			pod.kubeletDue = now + kubeletStep
 		}
 	case history.Evicted:

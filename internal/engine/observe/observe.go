@@ -38,7 +38,11 @@ type Observer struct {
 	// seeded holds the pods that will be running when they are first seen.
 	seeded map[types.UID]bool
 	writes map[string]*Write
-	logged int
+	// budgets holds, by workload, the names of those that cover its pods.
+	budgets map[string]string
+	// endpoints holds the ready pods in each EndpointSlice.
+	endpoints map[types.UID][]types.UID
+	logged    int
 }
 
 // New returns an observer that watches nothing yet.
@@ -51,6 +55,8 @@ func New(recorder *history.Recorder) *Observer {
 		labelsUsed: map[string]int{},
 		seeded:     map[types.UID]bool{},
 		writes:     map[string]*Write{},
+		budgets:    map[string]string{},
+		endpoints:  map[types.UID][]types.UID{},
 	}
 	o.changed = sync.NewCond(&o.mu)
 	return o

@@ -3,6 +3,9 @@ package observe
 import (
 	"cmp"
 	"fmt"
+	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -22,6 +25,8 @@ type podState struct {
 	// placedAt is the resource version at which the pod was first seen on its node.
 	placedAt             uint64
 	ready, removed, gone bool
+	// listings counts the EndpointSlices that have it as ready.
+	listings int
 	// running is set between a workload's own reports of its start and its exit.
 	running bool
 	// kubeletDue is when a kubelet that has CPU to spare will have taken its next step with the pod.
@@ -112,12 +117,35 @@ func (o *Observer) podPlaced(state *podState) {
 	if controller := metav1.GetControllerOf(pod); controller != nil {
 		owner = controller.Kind
 	}
-	o.recordPod(state, history.Event{Kind: history.PodPlaced, Name: owner, Span: seconds(pod.Spec.TerminationGracePeriodSeconds)})
+	o.recordPod(state, history.Event{Kind: history.PodPlaced, Name: owner, Span: seconds(pod.Spec.TerminationGracePeriodSeconds), Attrs: o.traits(state)})
 	if o.seeded[pod.UID] {
 		delete(o.seeded, pod.UID)
 		state.running = true
 		o.recordPod(state, history.Event{Kind: history.PodStarted})
 	}
+}
+
+// Budgeted announces the budgets that cover a workload, before it has pods.
+func (o *Observer) Budgeted(workload string, budgets []string) {
+	o.update(func() { o.budgets[workload] = strings.Join(budgets, ",") })
+}
+
+// traits gives what, beside its owner, decides how a pod may be removed.
+func (o *Observer) traits(pod *podState) map[string]string {
+	attrs := map[string]string{}
+	if budgets := o.budgets[pod.workload]; budgets != "" {
+		attrs["budgets"] = budgets
+	}
+	if slices.ContainsFunc(pod.latest.Spec.Volumes, func(v corev1.Volume) bool { return v.EmptyDir != nil }) {
+		attrs["localData"] = "true"
+	}
+	if priority := ptr.Deref(pod.latest.Spec.Priority, 0); priority != 0 {
+		attrs["priority"] = strconv.Itoa(int(priority))
+	}
+	if len(attrs) == 0 {
+		return nil
+	}
+	return attrs
 }
 
 var routesByReason = map[string]string{

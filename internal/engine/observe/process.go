@@ -16,9 +16,10 @@ const (
 )
 
 var processKinds = map[cluster.ProcessEvent]history.Kind{
-	cluster.Started: history.PodStarted,
-	cluster.Sigterm: history.Sigterm,
-	cluster.Exited:  history.Exited,
+	cluster.Started:  history.PodStarted,
+	cluster.Sigterm:  history.Sigterm,
+	cluster.Exited:   history.Exited,
+	cluster.Finished: history.Finished,
 }
 
 // placed waits until the watch has shown the pod on a node. It returns nil if it never does.

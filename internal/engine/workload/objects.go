@@ -5,8 +5,6 @@ package workload
 import (
 	"fmt"
 	"math"
-	"strings"
-	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -27,33 +25,57 @@ const account = "drainlab-workload"
 
 // Objects lists what a workload needs, in the order in which to create it.
 func Objects(w scenario.Workload) ([]runtime.Object, error) {
-	template, err := podTemplate(w)
+	given, err := manifestOf(w)
 	if err != nil {
-		return nil, fmt.Errorf("workload %s: %w", w.Name, err)
+		return nil, err
+	}
+	template, err := podTemplate(w, given.Template)
+	if err != nil {
+		return nil, err
 	}
 	meta := metav1.ObjectMeta{Name: w.Name, Namespace: w.Namespace}
-	selector := &metav1.LabelSelector{MatchLabels: template.Labels}
+	selector := &metav1.LabelSelector{MatchLabels: ownLabel(w)}
 	replicas := ptr.To(int32(w.Replicas))
 
 	objects := []runtime.Object{
 		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: w.Namespace}},
 		&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: account, Namespace: w.Namespace}},
 	}
+	if w.Volume && w.Kind == "StatefulSet" {
+		given.VolumeClaimTemplates = append(given.VolumeClaimTemplates, *claim(w, "ebs"))
+	}
+	for _, volume := range template.Spec.Volumes {
+		if source := volume.PersistentVolumeClaim; source != nil {
+			objects = append(objects, claim(w, source.ClaimName))
+		}
+	}
 	switch w.Kind {
 	case "Deployment":
-		objects = append(objects, &appsv1.Deployment{ObjectMeta: meta, Spec: appsv1.DeploymentSpec{Replicas: replicas, Selector: selector, Template: template}})
+		objects = append(objects, &appsv1.Deployment{ObjectMeta: meta, Spec: appsv1.DeploymentSpec{
+			Replicas: replicas, Selector: selector, Template: template, Strategy: given.Strategy, MinReadySeconds: given.MinReadySeconds,
+		}})
 	case "StatefulSet":
-		objects = append(objects, &appsv1.StatefulSet{ObjectMeta: meta, Spec: appsv1.StatefulSetSpec{
-			Replicas: replicas, Selector: selector, Template: template, PodManagementPolicy: appsv1.ParallelPodManagement,
-		}})
+		spec := appsv1.StatefulSetSpec{Replicas: replicas, Selector: selector, Template: template, MinReadySeconds: given.MinReadySeconds}
+		if spec.PodManagementPolicy = given.PodManagementPolicy; w.Manifest == nil {
+			spec.PodManagementPolicy = appsv1.ParallelPodManagement
+		}
+		for _, named := range given.VolumeClaimTemplates {
+			spec.VolumeClaimTemplates = append(spec.VolumeClaimTemplates, *claim(w, named.Name))
+		}
+		err = decode(given.UpdateStrategy, &spec.UpdateStrategy)
+		objects = append(objects, &appsv1.StatefulSet{ObjectMeta: meta, Spec: spec})
 	case "DaemonSet":
-		objects = append(objects, &appsv1.DaemonSet{ObjectMeta: meta, Spec: appsv1.DaemonSetSpec{Selector: selector, Template: template}})
+		spec := appsv1.DaemonSetSpec{Selector: selector, Template: template, MinReadySeconds: given.MinReadySeconds}
+		err = decode(given.UpdateStrategy, &spec.UpdateStrategy)
+		objects = append(objects, &appsv1.DaemonSet{ObjectMeta: meta, Spec: spec})
 	case "Job":
-		// The Job's work never ends: a pod that exits on SIGTERM counts as one of its many completions.
 		template.Spec.RestartPolicy = corev1.RestartPolicyNever
-		objects = append(objects, &batchv1.Job{ObjectMeta: meta, Spec: batchv1.JobSpec{
-			Parallelism: replicas, Completions: ptr.To[int32](math.MaxInt32), BackoffLimit: ptr.To[int32](math.MaxInt32), Template: template,
-		}})
+		spec := batchv1.JobSpec{Parallelism: replicas, Completions: replicas, BackoffLimit: ptr.To[int32](math.MaxInt32), Template: template}
+		if w.RunTime == 0 {
+			// The work never ends: a pod that exits on SIGTERM counts as one of many completions.
+			spec.Completions = ptr.To[int32](math.MaxInt32)
+		}
+		objects = append(objects, &batchv1.Job{ObjectMeta: meta, Spec: spec})
 	case "Pod":
 		for i := range w.Replicas {
 			pod := &corev1.Pod{ObjectMeta: *template.ObjectMeta.DeepCopy(), Spec: *template.Spec.DeepCopy()}
@@ -66,7 +88,28 @@ func Objects(w scenario.Workload) ([]runtime.Object, error) {
 			Selector: selector, MinAvailable: amount(w.PDB.MinAvailable), MaxUnavailable: amount(w.PDB.MaxUnavailable),
 		}})
 	}
-	return objects, nil
+	if w.Service != nil {
+		// Only its endpoints matter, so it needs no address and no port. Its name must begin with a letter.
+		objects = append(objects, &corev1.Service{
+			ObjectMeta: metav1.ObjectMeta{Name: "to-" + w.Name, Namespace: w.Namespace, Labels: ownLabel(w)},
+			Spec:       corev1.ServiceSpec{ClusterIP: corev1.ClusterIPNone, Selector: ownLabel(w)},
+		})
+	}
+	return objects, err
+}
+
+func ownLabel(w scenario.Workload) map[string]string {
+	return map[string]string{cluster.WorkloadLabel: w.Name}
+}
+
+func claim(w scenario.Workload, name string) *corev1.PersistentVolumeClaim {
+	return &corev1.PersistentVolumeClaim{
+		ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: w.Namespace, Labels: ownLabel(w)},
+		Spec: corev1.PersistentVolumeClaimSpec{
+			AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}, StorageClassName: new(cluster.VolumeDriver),
+			Resources: corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}},
+		},
+	}
 }
 
 func amount(a scenario.Amount) *intstr.IntOrString {
@@ -74,80 +117,4 @@ func amount(a scenario.Amount) *intstr.IntOrString {
 		return nil
 	}
 	return ptr.To(intstr.Parse(string(a)))
-}
-
-func podTemplate(w scenario.Workload) (corev1.PodTemplateSpec, error) {
-	labels := map[string]string{cluster.WorkloadLabel: w.Name}
-	container, err := container(w)
-	spec := corev1.PodSpec{
-		Containers:                    []corev1.Container{container},
-		NodeSelector:                  w.NodeSelector,
-		PriorityClassName:             w.PriorityClass,
-		ServiceAccountName:            account,
-		AutomountServiceAccountToken:  ptr.To(false),
-		EnableServiceLinks:            ptr.To(false),
-		DNSPolicy:                     corev1.DNSDefault,
-		TerminationGracePeriodSeconds: ptr.To(int64(w.GracePeriod / time.Second)),
-	}
-	for _, t := range w.Tolerations {
-		operator := corev1.TolerationOperator(t.Operator)
-		if operator == "" && t.Value == "" {
-			operator = corev1.TolerationOpExists
-		}
-		spec.Tolerations = append(spec.Tolerations, corev1.Toleration{Key: t.Key, Operator: operator, Value: t.Value, Effect: corev1.TaintEffect(t.Effect)})
-	}
-	if w.OnePerNode {
-		spec.Affinity = &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{
-			RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{
-				{LabelSelector: &metav1.LabelSelector{MatchLabels: labels}, TopologyKey: corev1.LabelHostname},
-			},
-		}}
-	}
-	if w.EmptyDir {
-		spec.Volumes = []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}}}
-		spec.Containers[0].VolumeMounts = []corev1.VolumeMount{{Name: "data", MountPath: "/data"}}
-	}
-	if len(w.StartOn) > 0 {
-		Gate(&spec)
-	}
-	return corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels, Annotations: w.Annotations}, Spec: spec}, err
-}
-
-func container(w scenario.Workload) (corev1.Container, error) {
-	shutdown := time.Duration(w.Shutdown).String()
-	if w.Shutdown == scenario.Never {
-		shutdown = "never"
-	}
-	c := corev1.Container{
-		Name: "workload", Image: cluster.WorkloadImage, ImagePullPolicy: corev1.PullNever,
-		Env: []corev1.EnvVar{
-			{Name: cluster.StartupEnv, Value: w.Startup.String()},
-			{Name: cluster.ShutdownEnv, Value: shutdown},
-			{Name: cluster.PodUIDEnv, ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.uid"}}},
-		},
-		Resources: corev1.ResourceRequirements{Requests: corev1.ResourceList{}, Limits: corev1.ResourceList{}},
-	}
-	if w.Startup > 0 {
-		c.ReadinessProbe = &corev1.Probe{
-			ProbeHandler:  corev1.ProbeHandler{Exec: &corev1.ExecAction{Command: []string{cluster.WorkloadProgram, "ready"}}},
-			PeriodSeconds: 1, TimeoutSeconds: 10,
-		}
-	}
-	if w.PreStop > 0 {
-		c.Lifecycle = &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{
-			Exec: &corev1.ExecAction{Command: []string{cluster.WorkloadProgram, "sleep", w.PreStop.String()}},
-		}}
-	}
-	for name, text := range w.Requests {
-		quantity, err := resource.ParseQuantity(text)
-		if err != nil {
-			return c, err
-		}
-		c.Resources.Requests[corev1.ResourceName(name)] = quantity
-		// Kubernetes refuses a request for an extended resource that has no limit.
-		if strings.Contains(name, "/") {
-			c.Resources.Limits[corev1.ResourceName(name)] = quantity
-		}
-	}
-	return c, nil
 }

@@ -21,7 +21,7 @@ const leastSeeded = 500
 func Seedable(s *scenario.Scenario) (seedable, others []scenario.Workload) {
 	pods := 0
 	for _, w := range s.Workloads {
-		if w.Kind == "Deployment" && s.Karpenter == nil {
+		if w.Kind == "Deployment" && s.Karpenter == nil && s.Manifests == nil && w.Service == nil && !w.Volume {
 			seedable, pods = append(seedable, w), pods+w.Replicas
 		} else {
 			others = append(others, w)

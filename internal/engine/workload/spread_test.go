@@ -22,7 +22,7 @@ func TestSpreadKeepsToTheSchedulersRules(t *testing.T) {
 	}
 	nodes["tainted"].Spec.Taints = []corev1.Taint{{Key: "gpu", Effect: corev1.TaintEffectNoSchedule}}
 	nodes["cordoned"].Spec.Unschedulable = true
-	earlier, _ := podTemplate(scenario.Workload{Requests: map[string]string{"cpu": "1500m"}})
+	earlier, _ := Pod(scenario.Workload{Requests: map[string]string{"cpu": "1500m"}})
 	earlier.Spec.NodeName = "busy"
 	pods := map[string][]*corev1.Pod{"earlier": {{Spec: earlier.Spec}}}
 
@@ -45,7 +45,7 @@ func TestSpreadKeepsToTheSchedulersRules(t *testing.T) {
 		"startOn a full node":  {scenario.Workload{Replicas: 2, StartOn: []string{"busy"}, Requests: half}, nil},
 		"startOn against rule": {scenario.Workload{Replicas: 2, StartOn: []string{"a", "tainted"}}, nil},
 	} {
-		template, err := podTemplate(c.workload)
+		template, err := Pod(c.workload)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -60,7 +60,7 @@ func TestSpreadKeepsToTheSchedulersRules(t *testing.T) {
 	}
 
 	room, one := NewRoom(nodes, pods), scenario.Workload{Replicas: 1, Requests: half}
-	template, _ := podTemplate(one)
+	template, _ := Pod(one)
 	var turns []string
 	for range 6 {
 		if places, fits := room.Spread(&scenario.Scenario{}, one, &template.Spec); fits {

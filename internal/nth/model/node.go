@@ -132,7 +132,7 @@ func (j *judge) forbidsDrain(p *index.Pod) bool {
 }
 
 func (j *judge) keepsData(p *index.Pod) bool {
-	return p.Drainable() && !j.handler.DeleteLocalData && j.Workload(p.Placed.Workload).EmptyDir
+	return p.Drainable() && !j.handler.DeleteLocalData && j.HasLocalData(p)
 }
 
 func (j *judge) faultsOf(call string) []*event {

@@ -44,6 +44,19 @@ var controllerFlags = []string{
 	"--controllers=" + strings.Join(controllers, ","),
 }
 
+// addExtras adds to the flags, before anything has read them.
+func addExtras(extras []string) {
+	if slices.Contains(extras, host.Services) {
+		apiServerFlags = append(apiServerFlags, "--runtime-config=discovery.k8s.io/v1=true")
+		controllerFlags = append(controllerFlags, "--controllers="+names.EndpointSliceController)
+	}
+	if slices.Contains(extras, host.Volumes) {
+		// The default folder for FlexVolume drivers is the host's, and whatever is in it would be run.
+		controllerFlags = append(controllerFlags, "--flex-volume-plugin-dir=flex",
+			"--controllers="+names.PersistentVolumeBinderController+","+names.PersistentVolumeAttachDetachController)
+	}
+}
+
 // startControllers returns once the controllers act. It stands in for Run, which also serves and elects a leader:
 // https://github.com/kubernetes/kubernetes/blob/v1.35.4/cmd/kube-controller-manager/app/controllermanager.go#L184
 func startControllers(ctx context.Context, admin *rest.Config, seeds *seeder, fail func(error)) error {

@@ -22,12 +22,13 @@ import (
 	host "github.com/drainlab/drainlab/internal/cluster/local/controlplane"
 )
 
-// Run is the child process. It keeps its files in the folder args[0], writes a host.Access to standard
+// Run is the child process. It keeps its files in the folder args[0], adds the extras that follow, writes a host.Access to standard
 // output once it is ready, and then serves, and takes seeds from standard input, until it is killed.
 func Run(args []string) error {
-	if len(args) != 1 {
+	if len(args) == 0 {
 		return errors.New("want a folder")
 	}
+	addExtras(args[1:])
 	// Relative names keep etcd's socket under the limit on a socket's path, wherever the folder is.
 	if err := os.Chdir(args[0]); err != nil {
 		return err

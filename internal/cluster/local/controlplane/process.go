@@ -24,6 +24,12 @@ const Child = "controlplane"
 // KubeconfigFile, in the control plane's folder, holds the same as Access.
 const KubeconfigFile = "kubeconfig"
 
+// The extras: parts of a control plane that start only when asked for.
+const (
+	Services = "services"
+	Volumes  = "volumes"
+)
+
 // startLimit is far more than a start takes on a busy machine.
 const startLimit = 2 * time.Minute
 
@@ -60,10 +66,10 @@ type Process struct {
 }
 
 // Start returns once the controllers and the scheduler act. The control plane keeps its files in dir.
-func Start(ctx context.Context, scope proc.Scope, dir string) (*Process, error) {
+func Start(ctx context.Context, scope proc.Scope, dir string, extras ...string) (*Process, error) {
 	ctx, cancel := context.WithTimeout(ctx, startLimit)
 	defer cancel()
-	p := &Process{cmd: scope.Child(Child, dir), ended: make(chan struct{})}
+	p := &Process{cmd: scope.Child(Child, append([]string{dir}, extras...)...), ended: make(chan struct{})}
 	p.cmd.Stderr = &p.log
 	stdin, noStdin := p.cmd.StdinPipe()
 	stdout, noStdout := p.cmd.StdoutPipe()

@@ -25,6 +25,10 @@ type machine struct {
 
 	phase   phase
 	workers map[types.UID]*worker
+
+	// mounts holds the volumes of each pod, under mounting.
+	mounts   map[types.UID][]corev1.UniqueVolumeName
+	mounting sync.Mutex
 }
 
 type phase int
@@ -44,6 +48,7 @@ func (k *Kubelets) powerOn(node cluster.Node) (*machine, error) {
 		return nil, fmt.Errorf("node %s is already running", node.Name)
 	}
 	m := &machine{kubelets: k, node: node, booted: time.Now().Add(-node.Uptime), workers: map[types.UID]*worker{}}
+	m.mounts = map[types.UID][]corev1.UniqueVolumeName{}
 	m.power, m.cutPower = context.WithCancel(k.ctx)
 	m.tasks.Add(1)
 	k.machines[node.Name] = m

@@ -18,6 +18,8 @@ type workload struct {
 	report   func(cluster.ProcessEvent)
 	shutdown time.Duration
 	exiting  *time.Timer
+	// stopCode is its exit code after SIGTERM.
+	stopCode int
 
 	end  sync.Once
 	code int
@@ -29,14 +31,20 @@ const never = time.Duration(math.MaxInt64)
 func startWorkload(container *corev1.Container, report func(cluster.ProcessEvent)) (process, time.Duration, error) {
 	startup, badStartup := setting(container, cluster.StartupEnv)
 	shutdown, badShutdown := setting(container, cluster.ShutdownEnv)
-	if err := errors.Join(badStartup, badShutdown); err != nil {
+	runTime, badRunTime := setting(container, cluster.RunTimeEnv)
+	if err := errors.Join(badStartup, badShutdown, badRunTime); err != nil {
 		return nil, 0, err
 	}
 	if container.ReadinessProbe == nil {
 		startup = 0 // With nothing to ask, a kubelet calls a running container ready.
 	}
 	report(cluster.Started)
-	return &workload{report: report, shutdown: shutdown, done: make(chan struct{})}, startup, nil
+	p := &workload{report: report, shutdown: shutdown, done: make(chan struct{})}
+	if runTime > 0 {
+		p.stopCode = exitTerminated
+		time.AfterFunc(runTime, func() { p.exit(0, cluster.Finished, cluster.Exited) })
+	}
+	return p, startup, nil
 }
 
 func setting(container *corev1.Container, name string) (time.Duration, error) {
@@ -72,7 +80,7 @@ func preStop(container *corev1.Container) time.Duration {
 
 func (p *workload) Terminate() {
 	p.report(cluster.Sigterm)
-	p.exiting = time.AfterFunc(p.shutdown, func() { p.exit(0) })
+	p.exiting = time.AfterFunc(p.shutdown, func() { p.exit(p.stopCode, cluster.Exited) })
 }
 
 // KillAfter goes by the two lengths of time and not by which timer fired first, so that a busy machine
@@ -82,16 +90,17 @@ func (p *workload) KillAfter(warning time.Duration) {
 		p.exiting.Stop()
 	}
 	if p.exiting != nil && p.shutdown < warning {
-		p.exit(0)
+		p.exit(p.stopCode, cluster.Exited)
 	} else {
 		p.exit(exitKilled)
 	}
 }
 
-func (p *workload) exit(code int) {
+func (p *workload) exit(code int, reports ...cluster.ProcessEvent) {
 	p.end.Do(func() {
-		if p.code = code; code == 0 {
-			p.report(cluster.Exited)
+		p.code = code
+		for _, what := range reports {
+			p.report(what)
 		}
 		close(p.done)
 	})

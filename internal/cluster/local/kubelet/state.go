@@ -7,15 +7,20 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
+	"github.com/drainlab/drainlab/internal/cluster"
 	"github.com/drainlab/drainlab/internal/cluster/local/sandbox"
 )
 
 // Exit codes that a container runtime reports.
 const (
-	exitKilled = 137
+	exitKilled     = 137
+	exitTerminated = 143
 	// exitLost is for a container that was running when the machine last lost power.
 	exitLost = 255
 )
+
+// workloadIP is reserved for documentation, and nothing dials it. An EndpointSlice takes no loopback address.
+const workloadIP = "192.0.2.1"
 
 // podState is what the kubelet knows of a pod. Its methods replace what its fields point to and never
 // change it, so a copy is a snapshot.
@@ -116,7 +121,11 @@ func (s podState) status(pod *corev1.Pod) corev1.PodStatus {
 		status.StartTime = new(now())
 	}
 	status.HostIP, status.HostIPs = sandbox.IP, []corev1.HostIP{{IP: sandbox.IP}}
-	status.PodIP, status.PodIPs = sandbox.IP, []corev1.PodIP{{IP: sandbox.IP}}
+	ip := sandbox.IP
+	if s.container.Image == cluster.WorkloadImage {
+		ip = workloadIP
+	}
+	status.PodIP, status.PodIPs = ip, []corev1.PodIP{{IP: ip}}
 	status.ContainerStatuses = []corev1.ContainerStatus{s.container}
 
 	setCondition(&status, corev1.PodScheduled, true, "")

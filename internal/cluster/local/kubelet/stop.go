@@ -27,6 +27,11 @@ func (w *worker) stop(p process) {
 
 	// The kubelet charges the hook for whole seconds only.
 	warning := max(grace-hook.Truncate(time.Second), leastWarning)
+	select {
+	case <-p.Done():
+		return
+	default:
+	}
 	if w.powered() {
 		p.Terminate()
 	}

@@ -61,7 +61,9 @@ func (w *worker) run(admitted bool) {
 	switch {
 	case isFinished(w.pod):
 	case admitted:
+		unmount := w.mount()
 		w.runContainer()
+		unmount()
 		w.finish()
 	default:
 		w.state.phase, w.state.reason, w.state.message = corev1.PodFailed, reasonRejected, "The node is shutting down."

@@ -40,11 +40,25 @@ func run() {
 	report("started")
 	time.AfterFunc(startup, beReady)
 
-	<-terminated.Done()
-	done := time.After(shutdown)
-	report("sigterm")
-	<-done
+	var finished, stopped <-chan time.Time
+	code := 0
+	if runTime := duration(os.Getenv("RUN_TIME")); runTime > 0 {
+		finished, code = time.After(runTime), 143
+	}
+	for signalled, running := terminated.Done(), true; running; {
+		select {
+		case <-signalled:
+			signalled, stopped = nil, time.After(shutdown)
+			report("sigterm")
+		case <-finished:
+			report("finished")
+			running, code = false, 0
+		case <-stopped:
+			running = false
+		}
+	}
 	report("exited")
+	os.Exit(code)
 }
 
 func beReady() {

@@ -1,0 +1,80 @@
+package audit
+
+import (
+	"time"
+
+	"github.com/drainlab/drainlab/internal/check"
+	"github.com/drainlab/drainlab/internal/index"
+	"github.com/drainlab/drainlab/internal/install"
+	"github.com/drainlab/drainlab/internal/traffic"
+)
+
+// ApplicationRow is an application, and what each kind of interruption that reaches it does.
+type ApplicationRow struct {
+	Name      string `json:"name"`
+	Namespace string `json:"namespace"`
+	Kind      string `json:"kind"`
+	install.Place
+	Effects map[string]Effect `json:"interruptions"`
+}
+
+// Effect is what one kind of interruption did to one application, on the group where it does most harm.
+type Effect struct {
+	Group     string `json:"group"`
+	NoVerdict bool   `json:"noVerdict,omitempty"`
+	// Pods is how many were ready at the start.
+	Pods        int `json:"pods"`
+	FewestReady int `json:"fewestReady"`
+	// DownSeconds is the time with no ready pod. StaysDown says that none came back.
+	DownSeconds float64 `json:"downSeconds"`
+	StaysDown   bool    `json:"staysDown,omitempty"`
+	// Killed counts the pods that got SIGKILL or went down with their machine.
+	Killed int `json:"killed"`
+	// RequestsLost is nil for an application with no Service.
+	RequestsLost *int `json:"requestsLost,omitempty"`
+}
+
+// result is an Effect, with what explains it.
+type result struct {
+	Effect
+	*batch
+	// hit holds the pods that began on the interrupted node.
+	hit    []*index.Pod
+	losses []traffic.Loss
+}
+
+func measure(b *batch, a *application, run *index.Run, whole bool) result {
+	r := result{Effect: Effect{Group: b.group.Name, NoVerdict: !whole}, batch: b}
+	if !whole {
+		return r
+	}
+	for _, p := range run.Workloads[a.Name] {
+		if p.Placed.At <= run.Ready {
+			r.Pods++
+			if p.Host.Name == b.group.node() {
+				r.hit = append(r.hit, p)
+			}
+		}
+		if p.Killed != nil || p.Death() != nil {
+			r.Killed++
+		}
+	}
+	ready := check.AvailabilityOf(run, a.Name, 1)
+	r.FewestReady, r.DownSeconds, r.StaysDown = ready.Fewest, ready.Down.Round(time.Millisecond).Seconds(), ready.Ongoing
+	if a.Service != nil {
+		r.losses = traffic.Losses(run, a.Name)
+		r.RequestsLost = new(traffic.Total(r.losses))
+	}
+	return r
+}
+
+func (s *subject) applicationTable() (rows []ApplicationRow) {
+	for _, a := range s.applications {
+		row := ApplicationRow{Name: a.Name, Namespace: a.Namespace, Kind: a.Kind, Place: a.place(), Effects: map[string]Effect{}}
+		for _, r := range a.results {
+			row.Effects[r.trial.Name] = r.Effect
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
