@@ -86,7 +86,7 @@ func TestParseKeepsWhatWasWritten(t *testing.T) {
 	equal(t, "budget", *s.Workloads[0].PDB, Budget{MinAvailable: "0"})
 	equal(t, "a Helm number", s.Handler.Values["podTerminationGracePeriod"], any(-1.0))
 	equal(t, "a bare step", s.Steps[13].KillHandler, &KillHandler{})
-	equal(t, "a bare check", s.Expect[11].Verb(), "noticesHandled")
+	equal(t, "a bare check", s.Expect[13].Verb(), "noticesHandled")
 
 	number := mustParse(t, world+"expect: [happens: {event: labelled, value: 1.10}]")
 	equal(t, "a number as text", number.Expect[0].Happens.Value, "1.10")

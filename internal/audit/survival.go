@@ -69,7 +69,7 @@ func (s *subject) diagnoseEviction(a *application, r result, add adder) bool {
 	case late >= 0 && r.trial.Name == history.SpotInterruption:
 		cause := fmt.Sprintf("a pod of %s is still stopping at the deadline, two minutes after the notice", a.Name)
 		fix := "Make the preStop hook and the shutdown take under 100s together."
-		if refused {
+		if stops := a.PreStop + time.Duration(a.Shutdown); refused && a.Shutdown != scenario.Never && stops < 100*time.Second {
 			cause = fmt.Sprintf("the budget of %s lets its pods go too slowly for the two minutes", a.Name)
 			fix = "Keep its pods on different nodes, with a required podAntiAffinity on kubernetes.io/hostname."
 		}

@@ -2,6 +2,7 @@ package check
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/drainlab/drainlab/harness/history"
@@ -22,11 +23,18 @@ var stopCodes = []int{0, 137, 143}
 func (r *run) noCrash() outcome {
 	o := outcome{observed: "no handler process ended by itself"}
 	for _, exit := range r.ByKind[history.HandlerExited] {
-		if p := r.Pods[exit.Pod]; p != nil && !wasStopped(p, exit) {
+		if p := r.Pods[exit.Pod]; p != nil && !wasStopped(p, exit) && !r.trippedOnTheWayOut(p, exit) {
 			o.fail(failf(nth.Crashed, "the handler on %s exited with code %d", exit.Node, exit.Status).SeenIn(exit))
 		}
 	}
 	return o
+}
+
+// trippedOnTheWayOut reports that the process was told to stop, and lost a harmless race as it did.
+func (r *run) trippedOnTheWayOut(p *index.Pod, exit *event) bool {
+	return index.When(p.Removed) <= exit.At && slices.ContainsFunc(r.ByKind[history.Log], func(line *event) bool {
+		return line.Pod == exit.Pod && strings.Contains(line.Text, nth.ExitPanic)
+	})
 }
 
 // wasStopped reports that something outside the process accounts for its exit.
@@ -40,7 +48,7 @@ func wasStopped(p *index.Pod, exit *event) bool {
 		switch {
 		case e.Kind == history.HandlerExited && e.Pod == exit.Pod:
 			previousExit, accounted = e.At, false
-		case e.Kind == history.PoweredOff && e.At > max(previousExit, p.Placed.At):
+		case (e.Kind == history.PoweredOff || e.Kind == history.ShutdownBegan) && e.At > max(previousExit, p.Placed.At):
 			accounted = true
 		case e.Kind == history.HandlerKilled && e.Pod == exit.Pod:
 			accounted = accounted || exit.Status == 137

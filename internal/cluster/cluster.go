@@ -131,7 +131,7 @@ func (n Node) Object() *corev1.Node {
 		Type: corev1.NodeReady, Status: corev1.ConditionFalse, Reason: "KubeletNotReady", LastHeartbeatTime: metav1.Now(), LastTransitionTime: metav1.Now(),
 	}
 	return &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: n.Name, Labels: own},
+		ObjectMeta: metav1.ObjectMeta{Name: n.Name, Labels: own, Annotations: map[string]string{"volumes.kubernetes.io/controller-managed-attach-detach": "true"}},
 		Spec:       corev1.NodeSpec{ProviderID: n.ProviderID, Taints: n.Taints},
 		Status:     corev1.NodeStatus{Capacity: n.Capacity, Allocatable: n.Capacity, Conditions: []corev1.NodeCondition{notReady}},
 	}

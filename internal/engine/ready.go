@@ -12,6 +12,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
 	"github.com/drainlab/drainlab/harness/history"
@@ -179,7 +180,13 @@ func (s *startup) controllerObstacle(ctx context.Context, pods map[string][]*cor
 			continue
 		}
 		if budget.Status.ObservedGeneration == 0 || int(budget.Status.CurrentHealthy) < healthy(&budget, pods) {
-			return "the budget of " + budget.Name, nil
+			// A pod's change wakes the controller for only one of the budgets that select it.
+			if len(s.budgets) > 1 && s.lasts("counting for "+string(budget.UID), time.Second) {
+				delete(s.troubled, "counting for "+string(budget.UID))
+				nudge := fmt.Appendf(nil, `{"metadata":{"annotations":{"drainlab.io/recount":"%d"}}}`, s.recorder.Now())
+				_, err = s.client.PolicyV1().PodDisruptionBudgets(budget.Namespace).Patch(ctx, budget.Name, types.MergePatchType, nudge, metav1.PatchOptions{})
+			}
+			return "the budget of " + budget.Name, err
 		}
 	}
 	return "", nil

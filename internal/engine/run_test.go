@@ -68,6 +68,9 @@ func TestEachCheckFailsForTheRightReason(t *testing.T) {
 		"no-execute-taint":         {"evictedGracefully": "NoExecute", "noBudgetBypass": "budget of web"},
 		"crash-at-start":           {"noCrash": "code 1"},
 		"dropped-notice":           {"noticesHandled": "was not cordoned", "noEarlyDelete": "not cordoned"},
+		"work-and-requests-lost": {
+			"noWorkLost": "of its 30s of work: the handler evicted", "requestsLost": "on spot-0 was still sent requests", "available": "was below 1 for 12",
+		},
 		"wrong-expectations": {
 			"cordoned": "late", "untouched": "cordoned spot-0", "notEvicted": "the handler evicted",
 			"happens": "never happened", "never": "sigterm happened", "order": "before evicted",

@@ -18,3 +18,7 @@ func IsFatal(line string) bool { return fatalLine.MatchString(line) }
 func IsError(line string) bool {
 	return (IsFatal(line) || errorLine.MatchString(line)) && !strings.Contains(line, "WARNING: ")
 }
+
+// ExitPanic ends a handler that polls just as it returns after SIGTERM, since main closes the monitors' channels.
+// https://github.com/aws/aws-node-termination-handler/blob/v1.25.6/cmd/node-termination-handler.go#L187
+const ExitPanic = "panic: send on closed channel"

@@ -4,21 +4,16 @@ description: The out-of-service taint has Kubernetes detach the volume without t
 labels: [applications, volumes]
 report: https://github.com/aws/aws-node-termination-handler/issues/1124
 handler:
-  mode: imds
-  values: {enableOutOfServiceTaint: true, nodeTerminationGracePeriod: 60}
+  mode: queue
+  # The handler taints a node only after a drain has ended, which on a dead node takes a grace period of 0.
+  values: {podTerminationGracePeriod: 0, enableOutOfServiceTaint: true}
 nodeGroups:
-  - {name: spot, zones: [us-east-1a], gracefulShutdown: false}
-  - {name: steady, zones: [us-east-1a], capacityType: on-demand}
+  - {name: old, type: standalone, zones: [us-east-1a], gracefulShutdown: false}
+  - {name: new, zones: [us-east-1a]}
 workloads:
-  - name: db
-    kind: StatefulSet
-    startOn: [spot]
-    volume: true
-    gracePeriod: 300s
-    shutdown: never
+  - {name: db, kind: StatefulSet, startOn: [old], volume: true, shutdown: never}
 steps:
-  - spotInterruption: {node: spot-0}
+  - stateChange: {node: old-0, state: shutting-down, takes: 1s}
 expect:
-  - happens: {event: tainted, node: spot-0, name: node.kubernetes.io/out-of-service}
-  - happens: {event: volumeAttached, node: steady-0}
-  - available: {workload: db, atLeast: 1, downAtMost: 5m}
+  - happens: {event: tainted, node: old-0, name: node.kubernetes.io/out-of-service}
+  - available: {workload: db, atLeast: 1, downAtMost: 30s}

@@ -40,6 +40,9 @@ karpenter:
       kind: NodePool
       metadata: {name: flex}
 churn: {groups: [flex], interruptEvery: 10s, deadline: 20s}
+manifests:
+  resources:
+    - {apiVersion: batch/v1, kind: Job, metadata: {name: report}, spec: {template: {spec: {containers: [{name: report}]}}}}
 workloads:
   - name: web
     replicas: 2
@@ -51,6 +54,7 @@ workloads:
     shutdown: never
     pdb: {minAvailable: 0}
   - {name: agent, kind: DaemonSet, annotations: {karpenter.sh/do-not-disrupt: "true"}}
+  - {name: report, runTime: 1m, volume: true, service: {via: alb, targets: instance, lag: 5s, rate: 10}}
 steps:
   - fault: {call: ec2:DescribeInstances, effect: delay, delay: 500ms, node: spot-3, times: 2}
   - spotInterruption: {group: spot, pick: 1, as: victim, deadline: 30s}
@@ -74,6 +78,7 @@ steps:
   - noCapacity: {capacityType: spot, for: 1m}
   - deleteNode: {node: flex-12}
   - scale: {workload: web, replicas: 0}
+  - rollout: {workload: web}
   - wait: 1m30s
   - await: {drained: {node: victim}, id: first-drain}
 expect:
@@ -85,7 +90,9 @@ expect:
   - untouched: {node: steady-1}
   - noPodLost: {workload: web}
     mode: queue
-  - available: {workload: web, atLeast: 1}
+  - available: {workload: web, atLeast: 1, downAtMost: 5s}
+  - requestsLost: {workload: report, atMost: 3}
+  - noWorkLost: {workload: report}
   - happens: {event: metric, name: actions_total, valueAtLeast: 0, atLeast: 1, atMost: 3}
   - never: {event: instanceLaunched, attrs: {tag:Name: "*"}, until: {event: stepsDone}}
   - order:

@@ -38,6 +38,7 @@ steps:
   - deleteNode: {node: steady-3}
   - scale: {workload: web, replicas: 1}
   - wait: 1s
+  - rollout: {workload: web}
   - await: {happens: {event: messageDeleted, name: testNotification}}
   - killHandler:
 expect:
@@ -52,7 +53,7 @@ expect:
   - happens: {event: groupUpdate, value: Successful}
   - happens: {event: cordoned, node: steady-2, by: operator}
   - happens: {event: nodeDeleted, node: steady-3, by: operator}
-  - happens: {event: podReady, workload: web}
+  - happens: {event: podReady, workload: web, atLeast: 2}
   - happens: {event: handlerKilled}
   - drained: {node: steady-2, by: operator}
   - happens: {event: uncordoned, node: steady-2, by: operator}
