@@ -98,9 +98,6 @@ func (s *subject) assumeApplications() {
 		if a.Shutdown == 0 {
 			own = append(own, "the process exits as soon as it gets SIGTERM (--assume NAME.shutdown=20s says otherwise)")
 		}
-		if a.Startup == 0 {
-			own = append(own, "a new pod is ready at once (NAME.startup)")
-		}
 		if v := a.Service; v != nil {
 			way := map[bool]string{true: "from inside the cluster", false: fmt.Sprintf("through an %s's %s targets", strings.ToUpper(v.Via), v.Targets)}[v.Via == scenario.InCluster]
 			own = append(own, fmt.Sprintf("%d requests a second come %s, and go on for %s after a target is withdrawn (NAME.lag)", v.Rate, way, history.Short(v.Lags())))

@@ -68,8 +68,13 @@ func (s *subject) diagnoseEviction(a *application, r result, add adder) bool {
 		add(install.Error, never, install.Place{File: b.File, Line: b.Line}, fmt.Sprintf("no pod of %s can be evicted: the budget %s allows none to go", a.Name, b.Name), fix)
 	case late >= 0 && r.trial.Name == history.SpotInterruption:
 		cause := fmt.Sprintf("a pod of %s is still stopping at the deadline, two minutes after the notice", a.Name)
-		fix := "Make the preStop hook and the shutdown take under 100s together."
-		if stops := a.PreStop + time.Duration(a.Shutdown); refused && a.Shutdown != scenario.Never && stops < 100*time.Second {
+		// Behind a budget each pod waits for the replacement of the one before it.
+		room := 100 * time.Second
+		if refused {
+			room -= time.Duration(len(r.hit)-1) * (a.Startup + margin)
+		}
+		fix := fmt.Sprintf("Make the preStop hook and the shutdown take under %.0fs together.", room.Seconds())
+		if room <= margin {
 			cause = fmt.Sprintf("the budget of %s lets its pods go too slowly for the two minutes", a.Name)
 			fix = "Keep its pods on different nodes, with a required podAntiAffinity on kubernetes.io/hostname."
 		}

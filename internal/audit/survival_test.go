@@ -74,7 +74,7 @@ func TestEachFixForAnApplicationWorks(t *testing.T) {
 			{"all", two, "", "", budget("NAME", "minAvailable: 2"), "never-evicted", "Give the budget maxUnavailable: 1", []string{"minAvailable: 2", "maxUnavailable: 1"}},
 			{"twice", two, "", "", sound + budget("more", "minAvailable: 1"), "never-evicted", "Keep only one", []string{named("twice"), ""}},
 			{"cache", two, "volumes: [{name: a, emptyDir: {}}]", "", sound, "never-evicted", "deleteLocalData: true", nil},
-			{"long", two, "terminationGracePeriodSeconds: 300", sleeps(150), sound, "killed-at-deadline", "under 100s", []string{"150", "99"}},
+			{"long", two, "terminationGracePeriodSeconds: 300", sleeps(150), sound, "killed-at-deadline", "under 80s", []string{"150", "79"}},
 			{"slow", "replicas: 3", "hostPID: false", "readinessProbe: {initialDelaySeconds: 70}", sound, "killed-at-deadline", "podAntiAffinity", []string{"hostPID: false", apart}},
 			{"single", one, "", "", "#", "downtime", "Set replicas: 2. Add a PodDisruptionBudget with maxUnavailable: 1", []string{one, two, "#", named("single")}},
 			{"pair", two, "", "", "#", "downtime", "Add a PodDisruptionBudget with maxUnavailable: 1", []string{"#", named("pair")}},

@@ -122,6 +122,7 @@ func TestStandingRules(t *testing.T) {
 		{"clean exit unasked", "noCrash", good.with(exit(15, 0)), check.Fail, "code 0"},
 		{"killed by a step", "noCrash", good.with(kill, exit(16, 137)), check.Pass, ""},
 		{"panic after that", "noCrash", good.with(kill, exit(16, 137), exit(18, 2)), check.Fail, "code 2"},
+		{"panic in a shutdown", "noCrash", good.with(h.Event{At: sec(15), Kind: h.ShutdownBegan, Node: "a-1"}, exit(16, 2)), check.Pass, ""},
 		{"reboot", "noCrash", good.with(h.Event{At: sec(15), Kind: h.PoweredOff, Node: "a-1"}, exit(18, 255)), check.Pass, ""},
 		{"never polls", "keepsPolling", good.without(h.Poll), check.Fail, "no poll"},
 		{"stops polling", "keepsPolling", good.with(h.Event{At: sec(10.1), Kind: h.Call, Pod: "nth", Name: "sqs:ReceiveMessage"}), check.Fail, "no poll"},

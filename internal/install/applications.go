@@ -1,6 +1,7 @@
 package install
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -11,6 +12,9 @@ import (
 	"github.com/drainlab/drainlab/internal/plumbing/words"
 )
 
+// leastStartup allows for the pull and the start that no manifest tells of. A pod that was ready at once would hide an outage.
+const leastStartup = 15 * time.Second
+
 // readApplications takes every workload but the handler's own.
 func (r *reading) readApplications(assume []string) {
 	docs := slices.DeleteFunc(slices.Clone(r.docs), func(doc *node) bool { return handlerContainer(doc) != nil })
@@ -20,6 +24,12 @@ func (r *reading) readApplications(assume []string) {
 		read := slices.ContainsFunc(r.Applications, func(a scenario.Application) bool { return a.File == doc.File.Name && a.Line == doc.Line })
 		if !read && get(doc, "spec", "template", "spec", "containers") != nil && get(doc, "metadata", "ownerReferences") == nil {
 			r.assume("%s %s is left out: drainlab does not run that kind's controller.", text(doc, "kind"), text(doc, "metadata", "name"))
+		}
+	}
+	for i, a := range r.Applications {
+		if a.Startup < leastStartup {
+			r.Applications[i].Startup = leastStartup
+			r.Applications[i].Assumed = append(a.Assumed, fmt.Sprintf("a new pod takes %s to be ready (NAME.startup)", leastStartup))
 		}
 	}
 	for _, statement := range assume {
@@ -57,7 +67,7 @@ func (r *reading) state(statement string) {
 	default:
 		*times[key] = length
 	}
-	if key == "preStop" {
+	if key != "lag" {
 		a.Assumed = slices.DeleteFunc(a.Assumed, func(text string) bool { return strings.Contains(text, key) })
 	}
 }

@@ -11,17 +11,22 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Supported says why this system cannot skip time, or returns nil.
 func Supported() error {
 	var own threads
-	own.follow(os.Getpid())
 	defer own.follow(0)
-	own.noteCPU()
-	// Some sandboxes imitate /proc, and count CPU time only in ticks.
-	if own.asleep() || len(own.stats) == 0 || !own.usedCPU() {
-		return errors.New("this kernel does not show which threads are running")
+	// A look fails if this process starts a thread meanwhile.
+	for range 100 {
+		own.follow(os.Getpid())
+		own.noteCPU()
+		// Some sandboxes imitate /proc, and count CPU time only in ticks.
+		if !own.asleep() && len(own.stats) > 0 {
+			if own.usedCPU() {
+				return nil
+			}
+			break
+		}
 	}
-	return nil
+	return errors.New("this kernel does not show which threads are running")
 }
 
 // threads is the kernel's view of a process.
