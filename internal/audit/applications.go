@@ -31,6 +31,8 @@ type application struct {
 	together int
 	// groups are those that it can run on.
 	groups []*group
+	// like is the application that runs in its place, because no drain can tell them apart. It may be itself.
+	like *application
 	// results holds what each kind of interruption did to it.
 	results []result
 }
@@ -62,6 +64,7 @@ func (s *subject) planApplications() error {
 	}
 	for _, shipped := range s.Applications {
 		a := &application{Application: shipped}
+		a.like = a
 		if err := workload.Refusal(a.Workload); err != nil {
 			problems = append(problems, a.place().Problem("Kubernetes would refuse this %s: %v", a.Kind, err))
 			continue
@@ -114,6 +117,21 @@ func (s *subject) assumeApplications() {
 	for _, text := range assumed {
 		s.assume("For %s, %s.", words.List(names[text]), text)
 	}
+}
+
+// fingerprint holds all that can make its results differ from another's, if neither shares a budget.
+func (a *application) fingerprint() string {
+	spec, _ := a.Manifest["spec"].(scenario.Object)
+	claims, _ := spec["volumeClaimTemplates"].([]any)
+	fingerprint := fmt.Sprintln(a.Kind, a.Replicas, a.together, a.Startup, a.GracePeriod, a.PreStop, a.Shutdown, a.Service, a.EmptyDir,
+		a.pod.Annotations, len(a.pod.Spec.Volumes), len(claims), spec["podManagementPolicy"], spec["minReadySeconds"])
+	for _, g := range a.groups {
+		fingerprint += fmt.Sprintln(g.like.id)
+	}
+	for _, b := range a.budgets {
+		fingerprint += fmt.Sprintln(b.Spec.MinAvailable, b.Spec.MaxUnavailable, ptr.Deref(b.Spec.UnhealthyPodEvictionPolicy, ""))
+	}
+	return fingerprint
 }
 
 // fits gives a group the benefit of the doubt about a label that the files do not settle.

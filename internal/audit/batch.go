@@ -62,7 +62,15 @@ func (s *subject) families() (families [][]*application) {
 
 // planBatches puts each family on the group where each kind of interruption does most harm.
 func (s *subject) planBatches() {
-	families := s.families()
+	first := map[string]*application{}
+	families := slices.DeleteFunc(s.families(), func(family []*application) bool {
+		a := family[0]
+		if len(family) == 1 {
+			a.like = cmp.Or(first[a.fingerprint()], a)
+			first[a.fingerprint()] = a.like
+		}
+		return a.like != a
+	})
 	for _, t := range s.trials {
 		open := map[*group]*batch{}
 		for _, family := range families {

@@ -15,6 +15,8 @@ type ApplicationRow struct {
 	Namespace string `json:"namespace"`
 	Kind      string `json:"kind"`
 	install.Place
+	// SameAs names the application whose pods stood for this one's.
+	SameAs  string            `json:"sameAs,omitempty"`
 	Effects map[string]Effect `json:"interruptions"`
 }
 
@@ -71,7 +73,10 @@ func measure(b *batch, a *application, run *index.Run, whole bool) result {
 func (s *subject) applicationTable() (rows []ApplicationRow) {
 	for _, a := range s.applications {
 		row := ApplicationRow{Name: a.Name, Namespace: a.Namespace, Kind: a.Kind, Place: a.place(), Effects: map[string]Effect{}}
-		for _, r := range a.results {
+		if a.like != a {
+			row.SameAs = a.like.Name
+		}
+		for _, r := range a.like.results {
 			row.Effects[r.trial.Name] = r.Effect
 		}
 		rows = append(rows, row)

@@ -22,7 +22,7 @@ const margin = 5 * time.Second
 func (s *subject) diagnoseApplications() (all []install.Finding) {
 	for _, a := range s.applications {
 		var found install.Findings
-		for _, r := range a.results {
+		for _, r := range a.like.results {
 			if r.NoVerdict || r.trial.harm(r.group) != 1 {
 				continue
 			}
@@ -85,6 +85,12 @@ func (s *subject) diagnoseEviction(a *application, r result, add adder) bool {
 	return true
 }
 
+var whyLost = map[traffic.Cause]string{
+	traffic.Stopped:      "they still go to a pod that has begun to stop",
+	traffic.Died:         "they still go to a pod whose machine has ended",
+	traffic.DeadInstance: "the machine ends while it is a target of the load balancer",
+}
+
 const doNotDisrupt = "karpenter.sh/do-not-disrupt"
 
 func (s *subject) diagnoseService(a *application, r result, add adder) {
@@ -103,7 +109,8 @@ func (s *subject) diagnoseService(a *application, r result, add adder) {
 		add(install.Warning, "downtime", a.place(), fmt.Sprintf("%s has no ready pod %s", a.Name, "for "+strings.TrimPrefix(r.downtime(), "for ")), fix)
 	}
 	for _, loss := range r.losses {
-		cause := fmt.Sprintf("%s loses %s: %s", a.Name, words.Count(*r.RequestsLost, "request"), loss.Why())
+		alike := slices.DeleteFunc(slices.Clone(r.losses), func(other traffic.Loss) bool { return other.Cause != loss.Cause })
+		cause := fmt.Sprintf("%s loses %s because %s", a.Name, words.Count(traffic.Total(alike), "request"), whyLost[loss.Cause])
 		lag := a.Service.Lags()
 		if a.Service.Targets == scenario.InstanceTargets {
 			lag = scenario.ProxyLag

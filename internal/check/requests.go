@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/drainlab/drainlab/harness/history"
@@ -14,9 +15,13 @@ import (
 
 func (r *run) requestsLost(c scenario.RequestsLost) outcome {
 	o := outcome{expected: fmt.Sprintf("at most %s to %s lost", words.Count(c.AtMost, "request"), c.Workload), growing: true}
-	if len(r.ByKind[history.EndpointAdded]) == 0 || len(r.Workloads[c.Workload]) == 0 {
+	if !slices.ContainsFunc(r.ByKind[history.EndpointAdded], func(e *event) bool { return e.Workload == c.Workload }) {
 		o.fail(failf(NothingToJudge, "%s never had an endpoint, so there is nothing to judge", c.Workload))
 		return o
+	}
+	o.exposed = []exposure{{workload: c.Workload}}
+	if r.Workload(c.Workload).Service.Targets == scenario.InstanceTargets {
+		o.exposed = append(o.exposed, exposure{least: history.Halts})
 	}
 	losses := traffic.Losses(r.Run, c.Workload)
 	total := traffic.Total(losses)
