@@ -47,6 +47,9 @@ func (r *run) match(p scenario.Pattern) []*event {
 			found = append(found, e)
 		}
 	}
+	if len(found) > 0 && (p.Event == history.Call || p.Event == history.Log || p.Event == history.KubernetesEvent) {
+		return r.withoutExitRaces(found)
+	}
 	return found
 }
 

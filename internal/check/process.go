@@ -37,6 +37,27 @@ func (r *run) trippedOnTheWayOut(p *index.Pod, exit *event) bool {
 	})
 }
 
+// withoutExitRaces drops what a handler may or may not get to do in the instant of its exit. None of it touches a node.
+func (r *run) withoutExitRaces(events []*event) []*event {
+	const instant = 500 * time.Millisecond
+	leaving := map[string]*event{}
+	for _, line := range r.ByKind[history.Log] {
+		farewell := leaving[line.Pod]
+		switch {
+		case strings.Contains(line.Text, nth.Farewell):
+			leaving[line.Pod] = line
+		case farewell != nil && (strings.Contains(line.Text, nth.ExitCancellation) || strings.Contains(line.Text, nth.ExitPanic)):
+			delete(leaving, line.Pod)
+			events = slices.DeleteFunc(events, func(e *event) bool {
+				own := e.Kind == history.Log && e.Pod == line.Pod && e != farewell && e.At >= farewell.At
+				aimless := e.Node == "" && (e.Kind == history.KubernetesEvent || e.Name == "kubernetes:listNodes" || e.Name == "kubernetes:getNode")
+				return (own || aimless) && (e.At-line.At).Abs() < instant
+			})
+		}
+	}
+	return events
+}
+
 // wasStopped reports that something outside the process accounts for its exit.
 func wasStopped(p *index.Pod, exit *event) bool {
 	var previousExit time.Duration

@@ -19,6 +19,11 @@ func IsError(line string) bool {
 	return (IsFatal(line) || errorLine.MatchString(line)) && !strings.Contains(line, "WARNING: ")
 }
 
-// ExitPanic ends a handler that polls just as it returns after SIGTERM, since main closes the monitors' channels.
+// As main returns after SIGTERM it closes the monitors' channels, and the goroutines on them race with the exit. One that sends
+// panics. One that receives takes an empty event for a cancellation, and looks for a node with no name.
 // https://github.com/aws/aws-node-termination-handler/blob/v1.25.6/cmd/node-termination-handler.go#L187
-const ExitPanic = "panic: send on closed channel"
+const (
+	Farewell         = "AWS Node Termination Handler is shutting down"
+	ExitPanic        = "panic: send on closed channel"
+	ExitCancellation = "Uncordoning the node due to a cancellation event"
+)

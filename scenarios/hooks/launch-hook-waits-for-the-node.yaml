@@ -6,7 +6,7 @@ handler:
   mode: queue
   values: {sqsMsgVisibilityTimeoutSec: 2}
 nodeGroups:
-  - {name: spot, joinDelay: 4s, launchHook: {via: sns}}
+  - {name: spot, joinDelay: 4s, healthCheckDelay: 0s, launchHook: {via: sns}}
 steps:
   - spotInterruption: {node: spot-0, deadline: 4s, alone: true}
 expect:
