@@ -17,7 +17,7 @@ import (
 var files embed.FS
 
 // Profiles lists the labels that are reserved to name a part of the suite. A scenario may have several.
-var Profiles = []string{DefaultProfile, "upstream", "extended", "regressions", "churn"}
+var Profiles = []string{DefaultProfile, "upstream", "extended", "regressions", "churn", "applications"}
 
 // DefaultProfile is what an empty Selection means.
 const DefaultProfile = "core"

@@ -39,7 +39,7 @@ jobs:
     uses: ./.github/workflows/sharded.yml
     with:
       name: ${{ matrix.handler }}-${{ matrix.target.name }}
-      profiles: core,upstream,extended,regressions,churn
+      profiles: core,upstream,extended,regressions,churn,applications
       handler-commit: ${{ matrix.handler == 'main' && needs.handler-main.outputs.commit || '' }}
       cluster: ${{ matrix.target.cluster }}
       node-image: ${{ matrix.target.image }}

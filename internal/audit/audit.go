@@ -56,6 +56,7 @@ type Answer struct {
 
 // Run checks the install, and writes the answer and the usual reports. suite.IsBadInput tells its errors apart.
 func (j Job) Run(ctx context.Context) (*Answer, error) {
+	j.Input.Applications = true
 	found, err := install.Read(j.Input)
 	if err != nil {
 		return nil, err

@@ -100,7 +100,7 @@ func (r *run) noDaemonSetEviction() outcome {
 }
 
 func (r *run) noBudgetBypass() outcome {
-	budgeted := slices.ContainsFunc(r.ByKind[history.PodPlaced], func(e *event) bool { return r.HasBudget(r.Pods[e.Pod]) })
+	budgeted := slices.ContainsFunc(r.ByKind[history.PodPlaced], func(e *event) bool { return e.Attrs["budgets"] != "" })
 	if !budgeted && !slices.ContainsFunc(r.Scenario.Workloads, func(w scenario.Workload) bool { return w.PDB != nil }) {
 		return skip("no workload has a budget")
 	}

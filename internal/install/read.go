@@ -18,8 +18,9 @@ type Input struct {
 	Paths []string
 	// Set and SetString are as Helm's flags.
 	Set, SetString []string
-	// Assume states what manifests cannot, as in shop.shutdown=20s.
-	Assume []string
+	// Applications asks for those too. Assume states what their manifests cannot, as in shop.shutdown=20s.
+	Applications bool
+	Assume       []string
 	// Overrides are values that win over the files'.
 	Overrides scenario.Object
 }
@@ -160,7 +161,9 @@ func (r *reading) finish(chosen *release, input Input) {
 		r.finishValues(chosen, input)
 	}
 	r.connectFeed(chosen)
-	r.readApplications(input.Assume)
+	if input.Applications {
+		r.readApplications(input.Assume)
+	}
 }
 
 func (r *reading) problem(at Place, format string, args ...any) {

@@ -28,7 +28,7 @@ func (o *Observer) timeKubelet(pod *podState, kind history.Kind) {
 	case history.PodPlaced, history.Exited, history.Killed:
 		// A pod may be placed on a node that is still booting, or wait for its volume. One that has finished its work stays.
 		waits := kind == history.PodPlaced && slices.ContainsFunc(pod.latest.Spec.Volumes, func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil })
-		stays := kind == history.Exited && !pod.removed
+		stays := pod.finished && !pod.removed
 		if pod.workload != history.HandlerWorkload && !waits && !stays && cluster.IsNodeReady(pod.node.latest) {
 			pod.kubeletDue = now + kubeletStep
 		}

@@ -25,6 +25,8 @@ type podState struct {
 	// placedAt is the resource version at which the pod was first seen on its node.
 	placedAt             uint64
 	ready, removed, gone bool
+	// finished is set once a Job's pod has done its work.
+	finished bool
 	// listings counts the EndpointSlices that have it as ready.
 	listings int
 	// running is set between a workload's own reports of its start and its exit.

@@ -51,7 +51,7 @@ func (o *Observer) Process(uid types.UID, what cluster.ProcessEvent) {
 	if w := o.writes[podKey(pod.latest.Namespace, pod.latest.Name)]; w != nil && what == cluster.Sigterm {
 		o.await(func() bool { return pod.removed || o.writes[w.key] != w })
 	}
-	pod.running = what != cluster.Exited
+	pod.running, pod.finished = what != cluster.Exited, pod.finished || what == cluster.Finished
 	o.recordPod(pod, history.Event{Kind: processKinds[what]})
 }
 
