@@ -35,7 +35,7 @@ func replaceResources(section *yamlfile.Node, objects []*yamlfile.Node) {
 	list := key
 	list.Kind, list.Text, list.Items = yamlfile.List, "", objects
 	others := slices.DeleteFunc(slices.Clone(section.Fields), func(f yamlfile.Field) bool { return f.Key.Text == key.Text })
-	section.Fields = append(others, yamlfile.Field{Key: &key, Value: &list})
+	section.Fields = slices.Concat(others, []yamlfile.Field{{Key: &key, Value: &list}})
 }
 
 // eachFile hands over the objects in each of the files that a section names.

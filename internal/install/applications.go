@@ -26,10 +26,10 @@ func (r *reading) readApplications(assume []string) {
 			r.assume("%s %s is left out: drainlab does not run that kind's controller.", text(doc, "kind"), text(doc, "metadata", "name"))
 		}
 	}
-	for i, a := range r.Applications {
-		if a.Startup < leastStartup {
-			r.Applications[i].Startup = leastStartup
-			r.Applications[i].Assumed = append(a.Assumed, fmt.Sprintf("a new pod takes %s to be ready (NAME.startup)", leastStartup))
+	for i := range r.Applications {
+		if a := &r.Applications[i]; a.Startup < leastStartup {
+			a.Startup = leastStartup
+			a.Assumed = append(a.Assumed, fmt.Sprintf("a new pod takes %s to be ready (NAME.startup)", leastStartup))
 		}
 	}
 	for _, statement := range assume {
