@@ -123,28 +123,12 @@ func namespaceOf(doc *yamlfile.Node) string {
 	return cmp.Or(textAt(doc, "metadata", "namespace"), "default")
 }
 
-// nodeAt follows keys, and gives nil where they lead nowhere or to a null.
-func nodeAt(n *yamlfile.Node, keys ...string) *yamlfile.Node {
-	for _, key := range keys {
-		n = n.Get(key)
-	}
-	if n == nil || n.Kind == yamlfile.Null {
-		return nil
-	}
-	return n
-}
-
-func textAt(n *yamlfile.Node, keys ...string) string {
-	return cmp.Or(nodeAt(n, keys...), &yamlfile.Node{}).Text
-}
-
-func itemsAt(n *yamlfile.Node, keys ...string) []*yamlfile.Node {
-	return cmp.Or(nodeAt(n, keys...), &yamlfile.Node{}).Items
-}
-
-func fieldsAt(n *yamlfile.Node, keys ...string) []yamlfile.Field {
-	return cmp.Or(nodeAt(n, keys...), &yamlfile.Node{}).Fields
-}
+var (
+	nodeAt   = (*yamlfile.Node).At
+	textAt   = (*yamlfile.Node).TextAt
+	itemsAt  = (*yamlfile.Node).ItemsAt
+	fieldsAt = (*yamlfile.Node).FieldsAt
+)
 
 // count reads a whole number, or gives the default if there is none.
 func (m *manifestReader) count(n *yamlfile.Node, key string, absent int) int {

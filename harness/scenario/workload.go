@@ -68,6 +68,14 @@ func (s Service) Lags() time.Duration {
 	return balancerLag
 }
 
+// PodLag is how long a withdrawn pod goes on getting requests. Behind instance targets that is kube-proxy's doing.
+func (s Service) PodLag() time.Duration {
+	if s.Targets == InstanceTargets {
+		return ProxyLag
+	}
+	return s.Lags()
+}
+
 // HasVolumes reports that the pods mount an EBS volume.
 func (w Workload) HasVolumes() bool {
 	spec, _ := w.Manifest["spec"].(Object)

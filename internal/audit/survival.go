@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/drainlab/drainlab/harness/history"
-	"github.com/drainlab/drainlab/harness/scenario"
 	"github.com/drainlab/drainlab/internal/index"
 	"github.com/drainlab/drainlab/internal/install"
 	"github.com/drainlab/drainlab/internal/plumbing/words"
@@ -111,11 +110,7 @@ func (s *subject) diagnoseService(a *application, r result, add adder) {
 	for _, loss := range r.losses {
 		alike := slices.DeleteFunc(slices.Clone(r.losses), func(other traffic.Loss) bool { return other.Cause != loss.Cause })
 		cause := fmt.Sprintf("%s loses %s because %s", a.Name, words.Count(traffic.Total(alike), "request"), whyLost[loss.Cause])
-		lag := a.Service.Lags()
-		if a.Service.Targets == scenario.InstanceTargets {
-			lag = scenario.ProxyLag
-		}
-		sleep := (lag + margin).Round(time.Second)
+		sleep := (a.Service.PodLag() + margin).Round(time.Second)
 		switch {
 		case loss.Cause == traffic.NoTarget: // That is the downtime.
 		case loss.Cause == traffic.DeadInstance:

@@ -8,6 +8,7 @@ import (
 
 	h "github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/internal/check"
+	"github.com/drainlab/drainlab/internal/nth"
 )
 
 func TestExpectations(t *testing.T) {
@@ -102,6 +103,10 @@ func TestStandingRules(t *testing.T) {
 	exit := func(at float64, code int) h.Event {
 		return h.Event{At: sec(at), Kind: h.HandlerExited, Node: "a-1", Pod: "nth", Status: code}
 	}
+	shutdown := h.Event{At: sec(15), Kind: h.ShutdownBegan, Node: "a-1"}
+	says := func(text string) h.Event {
+		return h.Event{At: sec(15.5), Kind: h.Log, By: h.Handler, Node: "a-1", Pod: "nth", Text: text}
+	}
 	kill := h.Event{At: sec(15), Kind: h.HandlerKilled, Node: "a-1", Pod: "nth"}
 	untagged := slices.Clone(good)
 	untagged[2].Attrs = nil
@@ -122,7 +127,10 @@ func TestStandingRules(t *testing.T) {
 		{"clean exit unasked", "noCrash", good.with(exit(15, 0)), check.Fail, "code 0"},
 		{"killed by a step", "noCrash", good.with(kill, exit(16, 137)), check.Pass, ""},
 		{"panic after that", "noCrash", good.with(kill, exit(16, 137), exit(18, 2)), check.Fail, "code 2"},
-		{"panic in a shutdown", "noCrash", good.with(h.Event{At: sec(15), Kind: h.ShutdownBegan, Node: "a-1"}, exit(16, 2)), check.Pass, ""},
+		{"stopped by a shutdown", "noCrash", good.with(shutdown, exit(16, 0)), check.Pass, ""},
+		{"the known race in a shutdown", "noCrash", good.with(shutdown, says(nth.Farewell), says(nth.ExitPanic), exit(16, 2)), check.Pass, ""},
+		{"that panic with no farewell", "noCrash", good.with(shutdown, says(nth.ExitPanic), exit(16, 2)), check.Fail, "code 2"},
+		{"another panic in a shutdown", "noCrash", good.with(shutdown, says(nth.Farewell), says("panic: nil map"), exit(16, 2)), check.Fail, "code 2"},
 		{"reboot", "noCrash", good.with(h.Event{At: sec(15), Kind: h.PoweredOff, Node: "a-1"}, exit(18, 255)), check.Pass, ""},
 		{"never polls", "keepsPolling", good.without(h.Poll), check.Fail, "no poll"},
 		{"stops polling", "keepsPolling", good.with(h.Event{At: sec(10.1), Kind: h.Call, Pod: "nth", Name: "sqs:ReceiveMessage"}), check.Fail, "no poll"},

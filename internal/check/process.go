@@ -23,45 +23,49 @@ var stopCodes = []int{0, 137, 143}
 func (r *run) noCrash() outcome {
 	o := outcome{observed: "no handler process ended by itself"}
 	for _, exit := range r.ByKind[history.HandlerExited] {
-		if p := r.Pods[exit.Pod]; p != nil && !wasStopped(p, exit) && !r.trippedOnTheWayOut(p, exit) {
+		if p := r.Pods[exit.Pod]; p != nil && !r.wasStopped(p, exit) {
 			o.fail(failf(nth.Crashed, "the handler on %s exited with code %d", exit.Node, exit.Status).SeenIn(exit))
 		}
 	}
 	return o
 }
 
-// trippedOnTheWayOut reports that the process was told to stop, and lost a harmless race as it did.
-func (r *run) trippedOnTheWayOut(p *index.Pod, exit *event) bool {
-	return index.When(p.Removed) <= exit.At && slices.ContainsFunc(r.ByKind[history.Log], func(line *event) bool {
-		return line.Pod == exit.Pod && strings.Contains(line.Text, nth.ExitPanic)
-	})
-}
+// exitRace is a handler's farewell, and the line that shows it lose the race that follows.
+type exitRace struct{ farewell, lost *event }
 
-// withoutExitRaces drops what a handler may or may not get to do in the instant of its exit. None of it touches a node.
-func (r *run) withoutExitRaces(events []*event) []*event {
-	const instant = 500 * time.Millisecond
+func (r *run) exitRaces() (races []exitRace) {
 	leaving := map[string]*event{}
 	for _, line := range r.ByKind[history.Log] {
-		farewell := leaving[line.Pod]
-		switch {
+		switch farewell := leaving[line.Pod]; {
 		case strings.Contains(line.Text, nth.Farewell):
 			leaving[line.Pod] = line
 		case farewell != nil && (strings.Contains(line.Text, nth.ExitCancellation) || strings.Contains(line.Text, nth.ExitPanic)):
-			delete(leaving, line.Pod)
-			events = slices.DeleteFunc(events, func(e *event) bool {
-				own := e.Kind == history.Log && e.Pod == line.Pod && e != farewell && e.At >= farewell.At
-				aimless := e.Node == "" && (e.Kind == history.KubernetesEvent || e.Name == "kubernetes:listNodes" || e.Name == "kubernetes:getNode")
-				return (own || aimless) && (e.At-line.At).Abs() < instant
-			})
+			races = append(races, exitRace{farewell, line})
 		}
+	}
+	return races
+}
+
+// logLag is how far from an act its line may be recorded, since logs come by another way.
+const logLag = 500 * time.Millisecond
+
+// withoutExitRaces drops what a handler may or may not get to do in the instant of its exit. None of it touches a node.
+func (r *run) withoutExitRaces(events []*event) []*event {
+	for _, race := range r.exitRaces() {
+		uncordons := strings.Contains(race.lost.Text, nth.ExitCancellation)
+		events = slices.DeleteFunc(events, func(e *event) bool {
+			own := e.Kind == history.Log && e.Pod == race.lost.Pod && e != race.farewell && e.At >= race.farewell.At
+			aimless := uncordons && e.Node == "" && slices.Contains([]string{"kubernetes:listNodes", "kubernetes:getNode", nth.UncordonError}, e.Name)
+			return (own || aimless) && (e.At-race.lost.At).Abs() < logLag
+		})
 	}
 	return events
 }
 
 // wasStopped reports that something outside the process accounts for its exit.
-func wasStopped(p *index.Pod, exit *event) bool {
+func (r *run) wasStopped(p *index.Pod, exit *event) bool {
 	var previousExit time.Duration
-	accounted := false
+	accounted, told := false, index.When(p.Removed) <= exit.At
 	for _, e := range p.Host.Events {
 		if e == exit {
 			break
@@ -69,13 +73,18 @@ func wasStopped(p *index.Pod, exit *event) bool {
 		switch {
 		case e.Kind == history.HandlerExited && e.Pod == exit.Pod:
 			previousExit, accounted = e.At, false
-		case (e.Kind == history.PoweredOff || e.Kind == history.ShutdownBegan) && e.At > max(previousExit, p.Placed.At):
+		case e.Kind == history.PoweredOff && e.At > max(previousExit, p.Placed.At):
 			accounted = true
+		case e.Kind == history.ShutdownBegan && e.At > max(previousExit, p.Placed.At):
+			told = true
 		case e.Kind == history.HandlerKilled && e.Pod == exit.Pod:
 			accounted = accounted || exit.Status == 137
 		}
 	}
-	return accounted || (index.When(p.Removed) <= exit.At && slices.Contains(stopCodes, exit.Status))
+	tripped := func(race exitRace) bool {
+		return race.lost.Pod == exit.Pod && race.lost.At > previousExit && strings.Contains(race.lost.Text, nth.ExitPanic)
+	}
+	return accounted || told && (slices.Contains(stopCodes, exit.Status) || slices.ContainsFunc(r.exitRaces(), tripped))
 }
 
 // poller is a handler process that should be polling now.

@@ -93,14 +93,19 @@ func (w *world) announceBudgets(wanted scenario.Workload) error {
 	if wanted.PDB != nil {
 		names = append(names, wanted.Name)
 	}
-	pod, err := workload.Pod(wanted)
-	for _, budget := range w.budgets {
-		if workload.Covers(budget, wanted.Namespace, pod.Labels) {
-			names = append(names, budget.Name)
+	if w.budgets != nil {
+		pod, err := workload.Pod(wanted)
+		if err != nil {
+			return err
+		}
+		for _, budget := range w.budgets {
+			if workload.Covers(budget, wanted.Namespace, pod.Labels) {
+				names = append(names, budget.Name)
+			}
 		}
 	}
 	w.observer.Budgeted(wanted.Name, names)
-	return err
+	return nil
 }
 
 func (w *world) objectsOf(workloads []scenario.Workload) (all []runtime.Object, err error) {

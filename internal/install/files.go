@@ -67,7 +67,7 @@ func (r *reading) parse(path string) *yamlfile.File {
 	}
 	file, err := yamlfile.Read(path, maxFileBytes)
 	if err != nil {
-		r.unreadable(err, func(line int) int { return line })
+		r.problems = append(r.problems, unquoted(err)...)
 		if isFile(path) && !slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(path)) {
 			r.problem(Place{File: path, Line: 1}, "drainlab reads YAML and JSON; "+passInstead)
 		}

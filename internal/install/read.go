@@ -170,14 +170,15 @@ func (r *reading) problem(at Place, format string, args ...any) {
 	r.problems = append(r.problems, at.Problem(format, args...))
 }
 
-// unreadable takes over the parser's problems, less their excerpts.
-func (r *reading) unreadable(err error, lineOf func(int) int) {
+// unquoted gives the parser's problems, less all that they took from the file.
+func unquoted(err error) (safe scenario.Problems) {
 	problems, _ := errors.AsType[yamlfile.Problems](err)
 	for _, p := range problems {
 		p = p.Unquoted()
-		p.Line, p.Message = lineOf(p.Line), withoutAddresses(p.Message)
-		r.problems = append(r.problems, p)
+		p.Message = withoutAddresses(p.Message)
+		safe = append(safe, p)
 	}
+	return safe
 }
 
 func (r *reading) assume(format string, args ...any) {

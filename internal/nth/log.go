@@ -26,4 +26,6 @@ const (
 	Farewell         = "AWS Node Termination Handler is shutting down"
 	ExitPanic        = "panic: send on closed channel"
 	ExitCancellation = "Uncordoning the node due to a cancellation event"
+	// UncordonError is the reason of the Kubernetes event that tells of that search.
+	UncordonError = "UncordonError"
 )

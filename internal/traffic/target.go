@@ -10,8 +10,8 @@ import (
 	"github.com/drainlab/drainlab/internal/index"
 )
 
-// excluded is the label that takes a node out of every load balancer.
-const excluded = "node.kubernetes.io/exclude-from-external-load-balancers"
+// Excluded is the label that takes a node out of every load balancer.
+const Excluded = "node.kubernetes.io/exclude-from-external-load-balancers"
 
 // target is one stay of a pod or an instance in the rotation.
 type target struct {
@@ -54,10 +54,7 @@ func serviceOf(r *index.Run, workload string) service {
 
 func (s *service) addPod(p *index.Pod) {
 	own := slices.DeleteFunc(slices.Clone(p.Host.Events), func(e *history.Event) bool { return e.Pod != p.Name() && e.Pod != "" })
-	lag := s.Lags()
-	if s.Targets == scenario.InstanceTargets {
-		lag = scenario.ProxyLag
-	}
+	lag := s.PodLag()
 	for _, e := range own {
 		if e.Kind != history.EndpointAdded {
 			continue
@@ -80,12 +77,12 @@ func (s *service) addInstance(n *index.Node) {
 	for _, e := range n.Events {
 		switch e.Kind {
 		case history.NodeJoined:
-			_, labelled = e.Attrs[excluded]
+			_, labelled = e.Attrs[Excluded]
 			labelled = labelled || e.Attrs["eks.amazonaws.com/compute-type"] == "fargate"
 		case history.NodeReady, history.NodeNotReady, history.NodeDeleted:
 			ready = e.Kind == history.NodeReady
 		case history.Labelled, history.Unlabelled:
-			if e.Name == excluded {
+			if e.Name == Excluded {
 				labelled = e.Kind == history.Labelled
 			}
 		}
