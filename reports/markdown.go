@@ -3,7 +3,8 @@ package reports
 import (
 	"fmt"
 	"io"
-	"regexp"
+
+	"github.com/drainlab/drainlab/internal/plumbing/words"
 )
 
 // WriteMarkdown writes the summary as a page, such as a CI step shows.
@@ -59,7 +60,4 @@ func table(title string, head Fact, rows []Fact) []string {
 	return lines
 }
 
-var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>|&~$#!@]")
-
-// escape keeps text from being read as Markdown or HTML.
-func escape(text string) string { return markup.ReplaceAllString(Harmless(text), `\$0`) }
+func escape(text string) string { return words.Markdown(Harmless(text)) }

@@ -18,8 +18,12 @@ import (
 // FormatVersion is the `version` of report.json.
 const FormatVersion = 1
 
-// FileName is the report's name in an output folder.
-const FileName = "report.json"
+// The names of the report, and of its other formats, in an output folder.
+const (
+	FileName    = "report.json"
+	JUnitName   = "junit.xml"
+	SummaryName = "summary.md"
+)
 
 // Report is the outcome of a selection of runs.
 type Report struct {

@@ -76,6 +76,9 @@ func (t Tested) Facts() []Fact {
 }
 
 // Headline says in a word or two what the exit code means.
-func (r *Report) Headline() string {
-	return map[int]string{ExitPassed: "Passed", ExitFailed: "Failed", ExitNoVerdict: "No verdict"}[r.ExitCode()]
+func (r *Report) Headline() string { return HeadlineOf(r.ExitCode()) }
+
+// HeadlineOf is Headline for any exit code.
+func HeadlineOf(exit int) string {
+	return map[int]string{ExitPassed: "Passed", ExitFailed: "Failed", ExitBadInput: "Not checked", ExitNoVerdict: "No verdict"}[exit]
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"sync"
 	"time"
 
@@ -21,6 +22,8 @@ type Options struct {
 	FailFast bool
 	// Keep holds the first failed run's world open until the context ends.
 	Keep bool
+	// Quiet tells the lab's Progress nothing of the runs.
+	Quiet bool
 }
 
 // Execute makes the plan's runs and saves each in out; the caller writes the report. Every run gets a
@@ -47,9 +50,10 @@ func (l *Lab) Execute(ctx context.Context, plan *Plan, out *Output, options Opti
 // execution is one plan being run.
 type execution struct {
 	Options
-	lab *Lab
-	run func(context.Context, Run) *Outcome
-	out *Output
+	lab      *Lab
+	run      func(context.Context, Run) *Outcome
+	out      *Output
+	progress *reports.Progress
 	// stopped ends when no more runs are wanted.
 	stopped context.Context
 	stop    context.CancelCauseFunc
@@ -67,7 +71,11 @@ type attempt struct {
 }
 
 func newExecution(l *Lab, plan *Plan, out *Output, options Options) *execution {
-	return &execution{Options: options, lab: l, run: l.Run, out: out, report: &reports.Report{
+	progress := l.config.Progress
+	if options.Quiet {
+		progress = reports.NewProgress(io.Discard)
+	}
+	return &execution{Options: options, progress: progress, lab: l, run: l.Run, out: out, report: &reports.Report{
 		Tested: l.Tested(plan.Seed), Started: time.Now(), Strict: l.config.Strict,
 		Profiles: plan.Profiles, Selection: plan.Selection, Shard: plan.Shard,
 	}}
@@ -77,7 +85,7 @@ func (e *execution) runAll(ctx context.Context, runs []Run, parallel int) {
 	e.stopped, e.stop = context.WithCancelCause(ctx)
 	defer e.stop(nil)
 	e.report.Started, e.report.Clock = time.Now(), e.lab.clock()
-	e.lab.config.Progress.Begin(len(runs), parallel, e.report.Tested)
+	e.progress.Begin(len(runs), parallel, e.report.Tested)
 
 	var group errgroup.Group
 	group.SetLimit(parallel)
@@ -104,8 +112,7 @@ func (e *execution) try(ctx context.Context, a attempt) {
 	detach := context.AfterFunc(e.stopped, func() { cancel(context.Cause(e.stopped)) })
 	defer detach()
 
-	progress := e.lab.config.Progress
-	a.Progress = func(phase string) { progress.Phase(a.Title(), phase) }
+	a.Progress = func(phase string) { e.progress.Phase(a.Title(), phase) }
 	a.Progress("starting")
 	held := false
 	if e.Keep {
@@ -150,11 +157,11 @@ func (e *execution) finish(a attempt, outcome *Outcome) {
 	if result.Starved() && a.first == nil && e.stopped.Err() == nil {
 		a.Alone = true
 		e.again = append(e.again, attempt{a.Run, &Outcome{Result: result}})
-		e.lab.config.Progress.Starved(result)
+		e.progress.Starved(result)
 		return
 	}
 	e.report.Results = append(e.report.Results, result)
-	e.lab.config.Progress.Finished(result)
+	e.progress.Finished(result)
 	if e.FailFast && e.report.Failed(result) {
 		e.stop(fmt.Errorf("--fail-fast, after %s failed", result.Title()))
 	}

@@ -32,8 +32,8 @@ var formats = []struct {
 	name  string
 	write func(*reports.Report, io.Writer) error
 }{
-	{"junit.xml", (*reports.Report).WriteJUnit},
-	{"summary.md", (*reports.Report).WriteMarkdown},
+	{reports.JUnitName, (*reports.Report).WriteJUnit},
+	{reports.SummaryName, (*reports.Report).WriteMarkdown},
 }
 
 func isReportFile(name string) bool {

@@ -53,11 +53,18 @@ const (
 
 func (s *subject) planApplications() error {
 	var problems scenario.Problems
+	refuse := func(at install.Place, kind any, err error) {
+		if p := at.Problem("Kubernetes would refuse this %s: %v", kind, err); slices.Contains(s.Named, at.File) {
+			problems = append(problems, p)
+		} else {
+			s.assume("%s is left out: %s.", at, p.Message)
+		}
+	}
 	var budgets []*budget
 	for _, shared := range s.Shared {
 		object, err := workload.Shared(shared.Object)
 		if err != nil {
-			problems = append(problems, install.Place{File: shared.File, Line: shared.Line}.Problem("Kubernetes would refuse this %s: %v", shared.Object["kind"], err))
+			refuse(install.Place{File: shared.File, Line: shared.Line}, shared.Object["kind"], err)
 		} else if typed, is := object.(*policyv1.PodDisruptionBudget); is {
 			budgets = append(budgets, &budget{typed, shared})
 		}
@@ -66,7 +73,7 @@ func (s *subject) planApplications() error {
 		a := &application{Application: shipped}
 		a.like = a
 		if err := workload.Refusal(a.Workload); err != nil {
-			problems = append(problems, a.place().Problem("Kubernetes would refuse this %s: %v", a.Kind, err))
+			refuse(a.place(), a.Kind, err)
 			continue
 		}
 		a.pod, _ = workload.Pod(a.Workload) // It was not refused.
@@ -142,7 +149,7 @@ func (a *application) fits(g *group) bool {
 	known := labels.Merge(g.Labels, nil)
 	if g.Type != install.Pool { // A pool may launch either kind.
 		known[nodepool.CapacityTypeLabel] = g.capacityType()
-		known["eks.amazonaws.com/capacityType"] = strings.ToUpper(strings.ReplaceAll(g.capacityType(), "-", "_"))
+		known[eksCapacityType] = g.eksCapacityType()
 	}
 	allows := func(key string, values []string, wanted bool) bool {
 		value, settled := known[key]

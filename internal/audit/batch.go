@@ -2,19 +2,14 @@ package audit
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
-	"time"
 
-	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/harness/scenario"
-	"github.com/drainlab/drainlab/harness/suite"
 	"github.com/drainlab/drainlab/internal/index"
-	"github.com/drainlab/drainlab/reports"
 )
 
 // batch is the run that interrupts one node, with some of the applications on it.
@@ -23,19 +18,13 @@ type batch struct {
 	group        *group
 	applications []*application
 	pods         int
+	*run
 }
 
-// harm ranks what an interruption does to a group's node: nothing, a drain, or death with the pods still on it.
-func (t *trial) harm(g *group) int {
-	switch cell, tested := t.cells[g.like]; {
-	case !tested:
-		return 0
-	case cell.drained():
-		return 1
-	case t.Fatal || t.Name == history.RebalanceRecommendation && g.CapacityRebalance:
-		return 2
-	}
-	return 0
+// harms reports that the interruption drains the group's node, or ends it with the pods still on it.
+func (t *trial) harms(g *group) bool {
+	cell, tested := t.cells[g.like]
+	return tested && (cell.drained() || t.Fatal || t.Name == history.RebalanceRecommendation && g.CapacityRebalance)
 }
 
 func (c Cell) drained() bool {
@@ -60,41 +49,57 @@ func (s *subject) families() (families [][]*application) {
 	return families
 }
 
-// planBatches puts each family on the group where each kind of interruption does most harm.
-func (s *subject) planBatches() {
+// planBatches tries each family on a group for each way in which an interruption can end, since each drainer has faults of its own.
+func (s *subject) planBatches() (err error) {
 	first := map[string]*application{}
 	families := slices.DeleteFunc(s.families(), func(family []*application) bool {
 		a := family[0]
-		if len(family) == 1 {
-			a.like = cmp.Or(first[a.fingerprint()], a)
-			first[a.fingerprint()] = a.like
+		if fingerprint := a.fingerprint(); len(family) == 1 {
+			a.like = cmp.Or(first[fingerprint], a)
+			first[fingerprint] = a.like
 		}
 		return a.like != a
 	})
 	for _, t := range s.trials {
 		open := map[*group]*batch{}
 		for _, family := range families {
-			var groups []*group
 			pods, alone := 0, false
 			for _, a := range family {
-				groups, pods = append(groups, a.groups...), pods+a.together
+				pods += a.together
 				// Such a pod stops the whole drain, which would be held against its neighbours.
-				alone = alone || a.EmptyDir && !s.settings.DeleteLocalData
+				alone = alone || a.EmptyDir && t.mode != scenario.None && !s.settings.DeleteLocalData
 			}
-			worst := slices.MaxFunc(groups, func(a, b *group) int { return t.harm(a) - t.harm(b) }).like
-			if t.harm(worst) == 0 {
-				continue
-			}
-			b := open[worst]
-			if b == nil || alone || b.pods+pods > podsOnANode {
-				b = &batch{trial: t, group: worst}
-				s.batches = append(s.batches, b)
-			}
-			if b.applications, b.pods = append(b.applications, family...), b.pods+pods; !alone {
-				open[worst] = b
+			for _, g := range t.victims(family) {
+				b := open[g]
+				if b == nil || alone || b.pods+pods > podsOnANode {
+					b = &batch{trial: t, group: g}
+					s.batches = append(s.batches, b)
+				}
+				if b.applications, b.pods = append(b.applications, family...), b.pods+pods; !alone {
+					open[g] = b
+				}
 			}
 		}
 	}
+	for _, b := range s.batches {
+		if b.run, err = s.bench.add(s.lab, s.writeBatch(b)); err != nil {
+			return s.relocate(err)
+		}
+	}
+	return nil
+}
+
+// victims gives, of the groups that a family can run on, one for each outcome that does any harm.
+func (t *trial) victims(family []*application) (groups []*group) {
+	tried := map[Outcome]bool{}
+	for _, a := range family {
+		for _, g := range a.groups {
+			if cell := t.cells[g.like]; !tried[cell.Outcome] && t.harms(g) {
+				groups, tried[cell.Outcome] = append(groups, g.like), true
+			}
+		}
+	}
+	return groups
 }
 
 const (
@@ -105,9 +110,9 @@ const (
 	otherNodes = "other-nodes"
 )
 
-func (s *subject) writeBatch(b *batch, number int) *scenario.Scenario {
+func (s *subject) writeBatch(b *batch) *scenario.Scenario {
 	t, g := b.trial, b.group
-	w := s.base(fmt.Sprintf("%s-applications-%d", t.scenario.Name, number))
+	w := s.base(t.scenario.Name+"-applications", t.mode)
 	w.Description = fmt.Sprintf("What %s on %s does to the applications.", article(b.trial.Title), g.Name)
 	s.writeFleet(t, w, []*group{g}, map[string]string{corev1.LabelInstanceTypeStable: roomy, corev1.LabelTopologyZone: batchZone})
 	spare := scenario.Default[scenario.NodeGroup]()
@@ -142,43 +147,11 @@ func (s *subject) writeBatch(b *batch, number int) *scenario.Scenario {
 	return w
 }
 
-// runApplications needs the first table. Its runs are saved, but left out of the report: their checks only measure,
-// and the findings say which results matter.
-func (s *subject) runApplications(ctx context.Context, lab *suite.Lab, out *suite.Output, report *reports.Report) error {
-	if s.planBatches(); s.batches == nil {
-		return nil
-	}
-	parallel, _ := lab.Start(ctx) // Each run tells of a failure to start.
-	outcomes, runs := make([]*suite.Outcome, len(s.batches)), make([]suite.Run, len(s.batches))
-	for i, b := range s.batches {
-		written := s.writeBatch(b, i+1)
-		loaded, err := scenario.Reload(written.Name+".yaml", written)
-		if err != nil {
-			return s.relocate(err)
-		}
-		runs[i] = suite.Run{Scenario: loaded, Mode: s.Mode, Seed: suite.DefaultSeed}
-	}
-	var running errgroup.Group
-	running.SetLimit(max(parallel, 1))
-	for i := range runs {
-		running.Go(func() error { outcomes[i] = lab.Run(ctx, runs[i]); return nil })
-	}
-	_ = running.Wait() // What goes wrong in a run is in its result.
-	for i, outcome := range outcomes {
-		if runs[i].Alone = true; outcome.Result.Starved() {
-			outcome = lab.Run(ctx, runs[i])
-		}
-		whole := outcome.Events.Of(history.Ended).Any() && outcome.Events.Of(history.Ready).Any() && !outcome.Events.Of(history.HarnessError).Any() && !outcome.Result.Starved()
-		if err := out.Save(outcome); err != nil {
-			report.Error = cmp.Or(report.Error, err.Error())
-		} else if !whole {
-			report.Error = cmp.Or(report.Error, fmt.Sprintf("%s: %s", outcome.Result.Name, cmp.Or(outcome.Result.Message, "the steps never began")))
-		}
-		indexed := index.New(runs[i].Scenario, outcome.Events)
-		for _, a := range s.batches[i].applications {
-			a.results = append(a.results, measure(s.batches[i], a, indexed, whole))
+func (s *subject) measureApplications() {
+	for _, b := range s.batches {
+		indexed := index.New(b.scenario, b.events)
+		for _, a := range b.applications {
+			a.results = append(a.results, measure(b, a, indexed))
 		}
 	}
-	report.Seconds = time.Since(report.Started).Round(time.Millisecond).Seconds()
-	return nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/harness/scenario"
+	"github.com/drainlab/drainlab/internal/cluster"
 	"github.com/drainlab/drainlab/internal/index"
 	"github.com/drainlab/drainlab/internal/install"
 	"github.com/drainlab/drainlab/internal/lint"
@@ -22,6 +23,9 @@ type cause struct {
 
 // because follows a notice towards the drain, and says where it stopped.
 func (s *subject) because(t *trial, g *group) cause {
+	if t.mode == scenario.None {
+		return s.whyNobodyListens(g)
+	}
 	node := g.like.node()
 	setting := func(key, why, fix string) cause {
 		name, at := s.KeyName(key)
@@ -72,6 +76,24 @@ func (s *subject) because(t *trial, g *group) cause {
 	return cause{s.At, cmp.Or(result.SoFar, result.Message), "See the handler's log in " + t.result.Folder + "."}
 }
 
+func (s *subject) neverStarts() bool { return s.Mode != scenario.None && cluster.RefusesRoot(&s.pod) }
+
+// whyNobodyListens is for a group on which there is no handler, or one that cannot reach IMDS.
+func (s *subject) whyNobodyListens(g *group) cause {
+	switch {
+	case s.neverStarts():
+		name, at := s.KeyName("securityContext")
+		return cause{at, "a kubelet starts no container that has runAsNonRoot and would run as root", "Set " + name + ".runAsUser to 1000."}
+	case g.deaf && g.Metadata.Off:
+		return cause{g.Metadata.At, "IMDS is turned off there, so the handler hears nothing", g.Metadata.Fix}
+	case g.deaf:
+		return cause{g.Metadata.At, "the hop limit keeps IMDS's tokens from a handler that is not on the host's network", g.Metadata.Fix}
+	case g.Type == install.Pool && !g.Auto && s.Karpenter.Interruption == "off":
+		return cause{s.Karpenter.At, "there is no handler, and Karpenter has no queue", s.Karpenter.Fix}
+	}
+	return cause{cmp.Or(s.Absent.At, g.At), s.Absent.Why, cmp.Or(s.Absent.Fix, "Install the handler.")}
+}
+
 // sitsOut reports that the handler waits through the start of the trial's notice.
 func (s *subject) sitsOut(t *trial) bool {
 	return t.Name == history.SpotInterruption && s.Mode == scenario.IMDS && s.settings.DrainTimeout < spotNotice
@@ -88,10 +110,10 @@ func (s *subject) whyNoHandler(g *group) cause {
 	given := func(keys ...string) (string, install.Place) {
 		for _, key := range keys {
 			if setting, given := s.Setting(key); given && !lint.IsEmpty(setting.Value) {
-				return setting.Name, setting.At
+				return s.Prefix + setting.Name, setting.At
 			}
 		}
-		return keys[0], s.At
+		return s.Prefix + keys[0], s.At
 	}
 	selector, at := given("nodeSelector", "linuxNodeSelector", "daemonsetNodeSelector", "affinity", "linuxAffinity", "daemonsetAffinity")
 	wanted := ""
@@ -104,14 +126,14 @@ func (s *subject) whyNoHandler(g *group) cause {
 		return cause{at, "the handler has no replicas", "Set " + name + " to 1."}
 	case s.Mode == scenario.QueueMode:
 		return cause{at, fmt.Sprintf("the handler's pod fits no node: none has the labels of its %s%s without a taint that keeps it off", selector, wanted),
-			"Select labels that one of your groups has, and tolerate that group's taints."}
+			"Remove " + selector + ", or select labels that one of your groups has and tolerate that group's taints."}
 	case !s.selects(g.Labels):
 		return cause{at, fmt.Sprintf("no handler pod runs there, because its %s%s does not match those nodes", selector, wanted),
-			fmt.Sprintf("Widen %s, or give the nodes those labels.", selector)}
+			fmt.Sprintf("Remove %s, or give the nodes those labels.", selector)}
 	case len(taints) > 0:
 		name, at := given("tolerations", "linuxTolerations", "daemonsetTolerations")
 		return cause{at, fmt.Sprintf("no handler pod runs there, because its %s leave out the taint %s", name, describeTaints(taints)),
-			"Tolerate every taint, as the chart does by default: [{operator: Exists}]."}
+			"Set " + name + " to [{operator: Exists}]."}
 	}
 	return cause{s.At, "no handler pod could be scheduled there", "Check its resource requests and its pod affinity."}
 }

@@ -21,6 +21,7 @@ func (s *subject) diagnose() []install.Finding {
 	s.findUndrained(&found)
 	s.findShortGrace(&found)
 	s.findSecondDrainers(&found)
+	s.findLoops(&found)
 	// A run that failed must never come with a clean answer.
 	for _, t := range s.trials {
 		for _, result := range t.result.Checks {
@@ -92,7 +93,7 @@ func (s *subject) findUndrained(found *install.Findings) {
 		var gaps []gap
 		titles := map[gap][]string{}
 		for _, t := range s.trials {
-			if outcome := t.cells[g.like].Outcome; outcome == NotHandled || outcome == Cordoned {
+			if outcome := t.cells[g.like].Outcome; (outcome == NotHandled || outcome == Cordoned) && !s.isBetterIgnored(t, g) {
 				this := gap{s.because(t, g), t.Name == history.SpotInterruption}
 				if titles[this] == nil {
 					gaps = append(gaps, this)
@@ -122,6 +123,9 @@ func (s *subject) findUndrained(found *install.Findings) {
 		severity, rule := install.Warning, "not-covered"
 		if key.spot {
 			severity, rule = install.Error, "spot-not-drained"
+		}
+		if key.spot && s.Absent != nil && key.fix == s.Absent.Fix {
+			rule = "no-handler"
 		}
 		found.Add(severity, rule, key.at, fmt.Sprintf("Nothing drains %s on %s: %s.", nameGroups(groups[key]), key.kinds, key.why), key.fix)
 	}
@@ -193,6 +197,35 @@ func (s *subject) findSecondDrainers(found *install.Findings) {
 				fix = "Leave the handler's tag off those instances, and keep its tag check on."
 			}
 			found.Add(install.Warning, "two-drainers", at, fmt.Sprintf("Both %s and the handler drain %s.", other.name, nameGroups(names)), fix)
+		}
+	}
+}
+
+// isBetterIgnored reports a rebalance recommendation on which the handler must not be told to drain, since it would on Karpenter's nodes too.
+func (s *subject) isBetterIgnored(t *trial, g *group) bool {
+	reachesPool := slices.ContainsFunc(s.groups, func(other *group) bool {
+		reached := s.Mode == scenario.IMDS && s.selects(other.Labels) || s.Mode == scenario.QueueMode && other.tag != tagMissing
+		return other.Type == install.Pool && other.Spot && reached
+	})
+	return t.Name == history.RebalanceRecommendation && (g.Type == install.Pool || reachesPool)
+}
+
+func (s *subject) findLoops(found *install.Findings) {
+	for _, t := range s.trials {
+		var names []string
+		for _, g := range s.groups {
+			if t.Name == history.RebalanceRecommendation && g.Type == install.Pool && t.cells[g.like].Outcome == Drained {
+				names = append(names, g.Name)
+			}
+		}
+		cause := "The handler drains %s on a rebalance recommendation. Karpenter launches a node that is just as much at risk, so this can go on without end."
+		switch key := nth.Notices[t.Name].Value; {
+		case names == nil:
+		case s.Mode == scenario.IMDS:
+			_, at := s.KeyName(key)
+			found.Add(install.Warning, "rebalance-loop", at, fmt.Sprintf(cause, nameGroups(names)), s.set(key, false))
+		case s.Feed != nil:
+			found.Add(install.Warning, "rebalance-loop", s.Feed.At, fmt.Sprintf(cause, nameGroups(names)), fmt.Sprintf("Remove the rule for detail-type %q.", t.DetailType))
 		}
 	}
 }

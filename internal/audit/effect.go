@@ -1,9 +1,13 @@
 package audit
 
 import (
+	"slices"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/drainlab/drainlab/internal/check"
+	"github.com/drainlab/drainlab/internal/htmlreport"
 	"github.com/drainlab/drainlab/internal/index"
 	"github.com/drainlab/drainlab/internal/install"
 	"github.com/drainlab/drainlab/internal/traffic"
@@ -22,7 +26,9 @@ type ApplicationRow struct {
 
 // Effect is what one kind of interruption did to one application, on the group where it does most harm.
 type Effect struct {
-	Group     string `json:"group"`
+	Group string `json:"group"`
+	// Run is the anchor of its timeline on the page.
+	Run       string `json:"run"`
 	NoVerdict bool   `json:"noVerdict,omitempty"`
 	// Pods is how many were ready at the start.
 	Pods        int `json:"pods"`
@@ -45,9 +51,9 @@ type result struct {
 	losses []traffic.Loss
 }
 
-func measure(b *batch, a *application, run *index.Run, whole bool) result {
-	r := result{Effect: Effect{Group: b.group.Name, NoVerdict: !whole}, batch: b}
-	if !whole {
+func measure(b *batch, a *application, run *index.Run) result {
+	r := result{Effect: Effect{Group: b.group.Name, Run: htmlreport.Anchor(b.result), NoVerdict: !b.whole()}, batch: b}
+	if r.NoVerdict {
 		return r
 	}
 	for _, p := range run.Workloads[a.Name] {
@@ -77,9 +83,17 @@ func (s *subject) applicationTable() (rows []ApplicationRow) {
 			row.SameAs = a.like.Name
 		}
 		for _, r := range a.like.results {
-			row.Effects[r.trial.Name] = r.Effect
+			if other, tried := row.Effects[r.trial.Name]; !tried || slices.Compare(r.harm(), other.harm()) > 0 {
+				row.Effects[r.trial.Name] = r.Effect
+			}
 		}
 		rows = append(rows, row)
 	}
 	return rows
+}
+
+// harm orders effects, by their gravest part first.
+func (e Effect) harm() []float64 {
+	flag := map[bool]float64{true: 1}
+	return []float64{flag[e.NoVerdict], flag[e.StaysDown], float64(e.Killed), e.DownSeconds, float64(ptr.Deref(e.RequestsLost, 0)), -float64(e.FewestReady)}
 }

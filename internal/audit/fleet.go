@@ -32,6 +32,10 @@ type group struct {
 	id     string
 	tag    string
 	madeUp bool
+	// implied holds labels that its nodes have, and that no file gives.
+	implied map[string]string
+	// deaf says that the handler never starts, or cannot reach IMDS on its nodes.
+	deaf bool
 	// like is the group that runs in its place, because the handler cannot tell them apart. It may be itself.
 	like *group
 }
@@ -51,8 +55,8 @@ func (s *subject) tested() []*group {
 }
 
 func (s *subject) planFleet() error {
-	for _, described := range s.Groups {
-		s.groups = append(s.groups, &group{Group: described})
+	if s.groups == nil {
+		s.describeFleet()
 	}
 	if len(s.groups) == 0 {
 		s.makeUpFleet()
@@ -65,6 +69,7 @@ func (s *subject) planFleet() error {
 			problems = append(problems, g.At.Problem("the labels of %s are not known from these files, and the handler selects its nodes by label; "+
 				"pass files that hold its user data, such as terraform show -json after an apply, or the handler's values alone", g.Name))
 		}
+		g.deaf = s.Mode == scenario.IMDS && s.selects(g.Labels) && (g.Metadata.Off || g.Metadata.OneHop && !s.pod.HostNetwork) || s.neverStarts()
 		fingerprint := s.fingerprint(g)
 		g.like = cmp.Or(first[fingerprint], g)
 		first[fingerprint] = g.like
@@ -76,9 +81,38 @@ func (s *subject) planFleet() error {
 	return problems.Err()
 }
 
+// describeFleet takes the groups of the files. Those that share a name get their file's too.
+func (s *subject) describeFleet() {
+	count := map[string]int{}
+	for _, described := range s.Groups {
+		count[described.Name]++
+	}
+	for _, described := range s.Groups {
+		g := &group{Group: described}
+		if g.implied = g.setByEKS(); count[g.Name] > 1 {
+			g.Name += " in " + g.At.String()
+		}
+		s.groups = append(s.groups, g)
+	}
+}
+
+// setByEKS gives the labels that EKS adds to a managed group's nodes.
+func (g *group) setByEKS() map[string]string {
+	if g.Type != scenario.Managed {
+		return nil
+	}
+	return map[string]string{"eks.amazonaws.com/nodegroup": g.Name, eksCapacityType: g.eksCapacityType()}
+}
+
+const eksCapacityType = "eks.amazonaws.com/capacityType"
+
+func (g *group) eksCapacityType() string {
+	return strings.ToUpper(strings.ReplaceAll(g.capacityType(), "-", "_"))
+}
+
 // fingerprint holds all that can make one group's results differ from another's.
 func (s *subject) fingerprint(g *group) string {
-	fingerprint := fmt.Sprintln(g.Type, g.Spot, g.tag, g.CapacityRebalance && g.Spot, g.Old)
+	fingerprint := fmt.Sprintln(g.Type, g.Spot, g.tag, g.CapacityRebalance && g.Spot, g.Old, g.Auto, g.deaf)
 	if g.Hook != nil {
 		fingerprint += fmt.Sprintln(g.Hook.Via, g.Hook.Timeout > typicalGrace)
 	}
@@ -118,16 +152,12 @@ var graviton = regexp.MustCompile(`^(a1|[a-z]+\d+g[a-z]*)\.`)
 
 // labelsOf adds to a group's labels those that the handler asks about and that AWS would set.
 func (s *subject) labelsOf(g *group) map[string]string {
-	implied := map[string]string{}
+	implied := labels.Merge(g.implied, nil)
 	if g.InstanceType != "" {
 		implied[corev1.LabelInstanceTypeStable] = install.Fill(g.InstanceType)
 	}
 	if graviton.MatchString(g.InstanceType) {
 		implied[corev1.LabelArchStable], implied["beta.kubernetes.io/arch"] = "arm64", "arm64"
-	}
-	if g.Type == scenario.Managed {
-		implied["eks.amazonaws.com/nodegroup"] = g.Name
-		implied["eks.amazonaws.com/capacityType"] = strings.ToUpper(strings.ReplaceAll(g.capacityType(), "-", "_"))
 	}
 	for key, value := range s.matching() {
 		// The files do not settle these, so they get the benefit of the doubt.
@@ -166,7 +196,7 @@ func (s *subject) tagOf(g *group) string {
 		return tagNotChecked
 	case slices.Contains(g.TagKeys, tag):
 		return tagPresent
-	case g.TagsUnknown || slices.ContainsFunc(ownTags[g.Type], func(start string) bool { return strings.HasPrefix(tag, start) }):
+	case g.TagsUnknown && !g.Auto || slices.ContainsFunc(ownTags[g.Type], func(start string) bool { return strings.HasPrefix(tag, start) }):
 		return tagAssumed
 	}
 	return tagMissing
@@ -227,7 +257,7 @@ func (s *subject) assumeFleet() {
 		if g.tag == tagAssumed {
 			assumedTag = append(assumedTag, g.Name)
 		}
-		if g.Type == install.Pool {
+		if g.Type == install.Pool && !g.Auto {
 			pools = append(pools, g.Name)
 		}
 	}

@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"github.com/drainlab/drainlab/harness/scenario"
+	"github.com/drainlab/drainlab/harness/suite"
 	"github.com/drainlab/drainlab/internal/fleet"
 	"github.com/drainlab/drainlab/internal/install"
-	"github.com/drainlab/drainlab/internal/nth/build"
 )
 
 // subjectOf prepares files, each a path under testdata or else a file's text.
@@ -29,15 +29,18 @@ func subjectOf(t *testing.T, files ...string) (*subject, error) {
 		}
 		paths = append(paths, path)
 	}
-	handler, err := build.Get(t.Context(), build.Source{}, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
 	found, err := install.Read(install.Input{Paths: paths})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return prepare(found, handler)
+	return newBench(suite.Config{}).prepare(t.Context(), found)
+}
+
+func (s *subject) scenarios() (all []*scenario.Scenario) {
+	for _, t := range s.trials {
+		all = append(all, t.scenario)
+	}
+	return all
 }
 
 func mustPrepare(t *testing.T, files ...string) *subject {

@@ -1,24 +1,31 @@
 package audit
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/drainlab/drainlab/harness/scenario"
+	"github.com/drainlab/drainlab/harness/suite"
 	"github.com/drainlab/drainlab/internal/install"
 	"github.com/drainlab/drainlab/internal/lint"
 	"github.com/drainlab/drainlab/internal/nth"
-	"github.com/drainlab/drainlab/internal/nth/build"
 	"github.com/drainlab/drainlab/internal/nth/render"
 )
 
 // subject is an install, rendered, with the fleet and the runs that test it.
 type subject struct {
 	*lint.Rendered
+	bench   *bench
+	lab     *suite.Lab
+	pinNote string
+	// without is the same with no handler, if that was asked for.
+	without  *subject
 	settings nth.Settings
 	pod      corev1.PodSpec
 	replicas int
@@ -34,11 +41,47 @@ type subject struct {
 }
 
 // prepare does all that can fail on bad input.
-func prepare(found *install.Install, handler *build.Build) (*subject, error) {
-	s := &subject{Rendered: &lint.Rendered{Install: found, Build: handler, Mode: found.Mode()}}
-	var err error
-	if s.Output, err = render.Render(handler, s.base("render"), s.Mode); err != nil {
-		return nil, s.relocate(err)
+func (b *bench) prepare(ctx context.Context, found *install.Install) (*subject, error) {
+	lab, note, err := b.open(ctx, found.Pin)
+	if err != nil {
+		return nil, err
+	}
+	s := &subject{Rendered: &lint.Rendered{Install: found, Build: lab.Build(), Mode: found.Mode()}, bench: b, lab: lab, pinNote: note}
+	if s.Mode != scenario.None {
+		if err := s.render(); err != nil {
+			return nil, err
+		}
+	}
+	if found.Patch != nil {
+		patched, err := found.Patch(func(values scenario.Object, release, namespace string) (map[string]string, error) {
+			return render.Template(lab.Build(), values, release, namespace)
+		})
+		if err != nil {
+			return nil, err
+		} else if patched != nil {
+			patched.Findings = append(patched.Findings, s.Ignored(nil)...)
+			return b.prepare(ctx, patched)
+		}
+	}
+	if s.Mode != scenario.None {
+		s.assumeSurroundings()
+	}
+	if err := s.planFleet(); err != nil {
+		return nil, err
+	}
+	return s, s.plan()
+}
+
+func (s *subject) plan() error {
+	if err := s.planApplications(); err != nil {
+		return err
+	}
+	return s.planTrials()
+}
+
+func (s *subject) render() (err error) {
+	if s.Output, err = render.Render(s.Build, s.base("render", s.Mode), s.Mode); err != nil {
+		return s.relocate(err)
 	}
 	s.settings = nth.ParseSettings(s.Output.Settings())
 	objects := s.Output.Objects(render.Endpoints{})
@@ -46,25 +89,30 @@ func prepare(found *install.Install, handler *build.Build) (*subject, error) {
 	case *appsv1.DaemonSet:
 		s.pod = workload.Spec.Template.Spec
 	case *appsv1.Deployment:
-		if s.pod, s.replicas = workload.Spec.Template.Spec, 1; workload.Spec.Replicas != nil {
-			s.replicas = int(*workload.Spec.Replicas)
-		}
+		s.pod, s.replicas = workload.Spec.Template.Spec, int(ptr.Deref(workload.Spec.Replicas, 1))
 	}
-	s.assumeSurroundings()
-	if err := s.planFleet(); err != nil {
+	return nil
+}
+
+// withoutHandler gives a subject with the same rows as this one.
+func (s *subject) withoutHandler() (*subject, error) {
+	bare := &subject{Rendered: &lint.Rendered{Install: s.WithoutHandler(), Build: s.Build, Mode: scenario.None}, bench: s.bench, lab: s.lab}
+	for _, g := range s.groups {
+		bare.groups = append(bare.groups, &group{Group: g.Group, madeUp: g.madeUp})
+	}
+	if err := bare.planFleet(); err != nil {
 		return nil, err
 	}
-	if err := s.planApplications(); err != nil {
-		return nil, err
-	}
-	return s, s.planTrials()
+	return bare, bare.plan()
 }
 
 // base is a scenario with the install in it and nothing else.
-func (s *subject) base(name string) *scenario.Scenario {
+func (s *subject) base(name string, mode scenario.Mode) *scenario.Scenario {
 	base := scenario.Default[scenario.Scenario]()
-	base.Version, base.Name, base.Handler.Mode = scenario.FormatVersion, name, []scenario.Mode{s.Mode}
-	s.Apply(&base.Handler)
+	base.Version, base.Name, base.Handler.Mode = scenario.FormatVersion, name, []scenario.Mode{mode}
+	if mode != scenario.None {
+		s.Apply(&base.Handler)
+	}
 	return &base
 }
 
@@ -94,7 +142,7 @@ func (s *subject) assume(format string, args ...any) {
 
 // assumeSurroundings tells of what the harness supplies or leaves out.
 func (s *subject) assumeSurroundings() {
-	if s.Pin.String() == "" {
+	if s.Pin.String() == "" && s.Pin.Folder == "" {
 		s.assume("The files pin no version.")
 	}
 	if account, _ := s.Values["serviceAccount"].(scenario.Object); account["create"] == false {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/drainlab/drainlab/harness/history"
+	"github.com/drainlab/drainlab/harness/scenario"
 	"github.com/drainlab/drainlab/internal/index"
 	"github.com/drainlab/drainlab/internal/install"
 	"github.com/drainlab/drainlab/internal/plumbing/words"
@@ -22,7 +23,7 @@ func (s *subject) diagnoseApplications() (all []install.Finding) {
 	for _, a := range s.applications {
 		var found install.Findings
 		for _, r := range a.like.results {
-			if r.NoVerdict || r.trial.harm(r.group) != 1 {
+			if r.NoVerdict || !r.trial.cells[r.group].drained() {
 				continue
 			}
 			add := func(severity install.Severity, rule string, at install.Place, cause, fix string) {
@@ -52,8 +53,8 @@ func (s *subject) diagnoseEviction(a *application, r result, add adder) bool {
 		b := a.budgets[1]
 		add(install.Error, never, install.Place{File: b.File, Line: b.Line},
 			fmt.Sprintf("no pod of %s can be evicted: the budgets %s and %s both select it", a.Name, a.budgets[0].Name, b.Name), "Keep only one of those budgets.")
-	case stuck && a.EmptyDir && !s.settings.DeleteLocalData && !refused:
-		add(install.Error, never, a.place(), fmt.Sprintf("the emptyDir of %s stops the whole drain, since deleteLocalData is off", a.Name), "Set deleteLocalData: true for the handler.")
+	case stuck && a.EmptyDir && r.trial.cells[r.group].Outcome == Drained && !s.settings.DeleteLocalData && !refused:
+		add(install.Error, never, a.place(), fmt.Sprintf("the emptyDir of %s stops the whole drain, since deleteLocalData is off", a.Name), s.set("deleteLocalData", true))
 	case stuck && a.pod.Annotations[doNotDisrupt] != "" && !refused:
 		add(install.Error, never, a.place(), fmt.Sprintf("Karpenter evicts no pod of %s, because of %s", a.Name, doNotDisrupt), "Remove that annotation.")
 	case stuck && len(a.budgets) == 1:
@@ -114,16 +115,20 @@ func (s *subject) diagnoseService(a *application, r result, add adder) {
 		switch {
 		case loss.Cause == traffic.NoTarget: // That is the downtime.
 		case loss.Cause == traffic.DeadInstance:
-			fix := "Use IP targets, or set excludeFromLoadBalancers: true for the handler."
-			if s.settings.ExcludeFromLoadBalancers {
+			fix := s.set("excludeFromLoadBalancers", true) + " Or use IP targets."
+			if s.settings.ExcludeFromLoadBalancers || r.trial.cells[r.group].Outcome != Drained {
 				fix = "Use IP targets."
 			}
 			add(install.Warning, "dead-target", a.place(), cause, fix)
 		case a.Kind == "DaemonSet":
 			add(install.Warning, "requests-lost", a.place(), cause, "No drain withdraws a DaemonSet's pod. Make it a Deployment.")
 		case sleep > spotNotice-20*time.Second:
+			exclude := ""
+			if s.Mode != scenario.None && !s.settings.ExcludeFromLoadBalancers {
+				exclude = " " + s.set("excludeFromLoadBalancers", true)
+			}
 			add(install.Warning, "requests-lost", a.place(), cause,
-				"No preStop hook can outlast that lag within a spot notice. Use instance targets, and set excludeFromLoadBalancers: true for the handler.")
+				"No preStop hook can outlast that lag within a spot notice. Use instance targets."+exclude)
 		default:
 			grace := max(a.GracePeriod, sleep+max(time.Duration(a.Shutdown), 0).Round(time.Second)+margin)
 			add(install.Warning, "requests-lost", a.place(), cause,

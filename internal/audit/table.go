@@ -8,6 +8,7 @@ import (
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/harness/scenario"
 	"github.com/drainlab/drainlab/internal/check"
+	"github.com/drainlab/drainlab/internal/htmlreport"
 	"github.com/drainlab/drainlab/internal/install"
 )
 
@@ -30,12 +31,16 @@ type Cell struct {
 	Outcome Outcome `json:"outcome"`
 	// Seconds is from the notice until the last pod was gone.
 	Seconds float64 `json:"seconds,omitempty"`
+	// Run is the anchor of its timeline on the page.
+	Run string `json:"run"`
 }
+
+const autoMode = "autoMode"
 
 // Row is a node group.
 type Row struct {
 	Name string `json:"name"`
-	// Type is selfManaged, managed or karpenter.
+	// Type is selfManaged, managed, karpenter or autoMode.
 	Type         string `json:"type"`
 	CapacityType string `json:"capacityType"`
 	// Assumed says that the files describe no such group.
@@ -91,18 +96,20 @@ func (t *trial) cell(g *group) Cell {
 	took := time.Duration(result.Latencies[0] * float64(time.Second)).Round(100 * time.Millisecond)
 	switch {
 	case t.tried(history.EKS, g.node()):
-		return Cell{ByEKS, took.Seconds()}
+		return Cell{Outcome: ByEKS, Seconds: took.Seconds()}
 	case t.tried(history.Karpenter, g.node()):
-		return Cell{ByKarpenter, took.Seconds()}
+		return Cell{Outcome: ByKarpenter, Seconds: took.Seconds()}
 	}
-	return Cell{Drained, took.Seconds()}
+	return Cell{Outcome: Drained, Seconds: took.Seconds()}
 }
 
 func (s *subject) fillCells() {
 	for _, t := range s.trials {
 		t.cells = map[*group]Cell{}
 		for _, g := range t.groups {
-			t.cells[g] = t.cell(g)
+			cell := t.cell(g)
+			cell.Run = htmlreport.Anchor(t.result)
+			t.cells[g] = cell
 		}
 	}
 }
@@ -111,6 +118,9 @@ func (s *subject) table() []Row {
 	var rows []Row
 	for _, g := range s.groups {
 		row := Row{Name: g.Name, Type: g.Type, CapacityType: g.capacityType(), Assumed: g.madeUp, Tag: g.tag, Cells: map[string]Cell{}}
+		if g.Auto {
+			row.Type = autoMode
+		}
 		if g.like != g {
 			row.SameAs = g.like.Name
 		}
@@ -132,7 +142,7 @@ func (s *subject) landings() []Landing {
 	landings := []Landing{}
 	for _, t := range s.trials {
 		ready := t.events.Of(history.Ready)
-		if !ready.Any() {
+		if !ready.Any() || t.mode == scenario.None {
 			continue
 		}
 		for _, e := range t.events.Of(history.PodPlaced).Where(ofHandler).Between(0, ready.First().At) {

@@ -14,7 +14,6 @@ import (
 	"github.com/drainlab/drainlab/internal/cluster"
 	"github.com/drainlab/drainlab/internal/fleet/nodepool"
 	"github.com/drainlab/drainlab/internal/install"
-	"github.com/drainlab/drainlab/reports"
 )
 
 const (
@@ -30,51 +29,48 @@ const (
 // trial is the run that puts each group through one kind of interruption.
 type trial struct {
 	history.NoticeKind
-	groups   []*group
-	scenario *scenario.Scenario
-
-	result reports.Result
-	events history.List
-	cells  map[*group]Cell
+	groups []*group
+	// mode is None for the groups on which the handler hears nothing, since it might as well not be there.
+	mode scenario.Mode
+	*run
+	cells map[*group]Cell
 }
 
-func (s *subject) scenarios() (all []*scenario.Scenario) {
-	for _, t := range s.trials {
-		all = append(all, t.scenario)
-	}
-	return all
+func (s *subject) hasTrial(r *run) bool {
+	return slices.ContainsFunc(s.trials, func(t *trial) bool { return t.run == r })
 }
 
 // runsKarpenter is false while Karpenter would only watch the group, in which case a plain instance with a pool's
 // labels, taints and tags gives the same history sooner.
 func (s *subject) runsKarpenter(t *trial, g *group) bool {
-	return g.Type == install.Pool && (s.karpenterHasQueue() || t.Name == history.ScheduledMaintenance && !g.Old)
+	return g.Type == install.Pool && (g.Auto || s.karpenterHasQueue() || t.Name == history.ScheduledMaintenance && !g.Old)
 }
 
 func (s *subject) karpenterHasQueue() bool {
 	return s.Karpenter.Interruption != "" && s.Karpenter.Interruption != "off"
 }
 
-func (s *subject) planTrials() error {
+func (s *subject) planTrials() (err error) {
 	for _, k := range history.NoticeKinds {
-		t := &trial{NoticeKind: k, groups: slices.DeleteFunc(s.tested(), func(g *group) bool {
-			return k.SpotOnly && !g.Spot || k.Name == history.Termination && g.Type == install.Pool
-		})}
-		if !k.Interrupts() || len(t.groups) == 0 || k.IMDS == "" && s.Mode == scenario.IMDS {
-			continue
+		for _, deaf := range []bool{false, true} {
+			t := &trial{NoticeKind: k, mode: map[bool]scenario.Mode{true: scenario.None, false: s.Mode}[deaf]}
+			t.groups = slices.DeleteFunc(s.tested(), func(g *group) bool {
+				return g.deaf != deaf || k.SpotOnly && !g.Spot || k.Name == history.Termination && g.Type == install.Pool
+			})
+			if !k.Interrupts() || len(t.groups) == 0 || k.IMDS == "" && s.Mode != scenario.QueueMode {
+				continue
+			}
+			if t.run, err = s.bench.add(s.lab, s.write(t)); err != nil {
+				return s.relocate(err)
+			}
+			s.trials = append(s.trials, t)
 		}
-		written := s.write(t)
-		var err error
-		if t.scenario, err = scenario.Reload(written.Name+".yaml", written); err != nil {
-			return s.relocate(err)
-		}
-		s.trials = append(s.trials, t)
 	}
 	return nil
 }
 
 func (s *subject) write(t *trial) *scenario.Scenario {
-	w := s.base("check-" + strings.ReplaceAll(strings.TrimSuffix(t.Title, " notice"), " ", "-"))
+	w := s.base("check-"+strings.ReplaceAll(strings.TrimSuffix(t.Title, " notice"), " ", "-"), t.mode)
 	w.Description = fmt.Sprintf("What the install in %s does about %s.", s.At.File, article(t.Title))
 	w.Timeout = drainAllowance + time.Duration(len(t.groups))*time.Second
 	s.writeFleet(t, w, s.tested(), nil)
@@ -95,7 +91,7 @@ func (s *subject) write(t *trial) *scenario.Scenario {
 		target.Nodes.Nodes = append(target.Nodes.Nodes, g.node())
 		native := g.Type == scenario.Managed && slices.Contains(t.DrainedBy, history.EKS) ||
 			slices.Contains(t.DrainedBy, history.Karpenter) && s.runsKarpenter(t, g)
-		native = native || t.Name == history.RebalanceRecommendation && g.CapacityRebalance && g.Hook != nil && s.hearsHooks(g)
+		native = native || t.Name == history.RebalanceRecommendation && g.CapacityRebalance && g.Hook != nil && t.mode != scenario.None && s.hearsHooks(g)
 		// Only these must end in a drain. The others are for the standing rules, and for the table.
 		if t.Name == history.SpotInterruption || native {
 			w.Expect = append(w.Expect, drained(g, scenario.Anyone))
@@ -105,6 +101,11 @@ func (s *subject) write(t *trial) *scenario.Scenario {
 		}
 	}
 	w.Steps = []scenario.Step{interruption(t, target)}
+	if t.mode == scenario.None {
+		// No standing rule is there to keep the run going, or to judge it by.
+		w.Steps = append(w.Steps, scenario.Step{Wait: new(drainAllowance)})
+		w.Expect = append(w.Expect, scenario.Check{Happens: &scenario.Happens{Pattern: scenario.Pattern{Event: history.Notice, Name: t.Name}}})
+	}
 	return w
 }
 
@@ -148,7 +149,7 @@ func (g *group) tolerations() (all []scenario.Toleration) {
 
 // writeFleet gives each group a node. A pool's node has the required labels.
 func (s *subject) writeFleet(t *trial, w *scenario.Scenario, groups []*group, required map[string]string) {
-	if s.Feed != nil {
+	if s.Feed != nil && t.mode != scenario.None {
 		w.Queue.Omit = s.Feed.Omit
 	}
 	if slices.ContainsFunc(groups, func(g *group) bool { return s.runsKarpenter(t, g) }) {
@@ -165,7 +166,7 @@ func (s *subject) writeFleet(t *trial, w *scenario.Scenario, groups []*group, re
 			w.NodeGroups = append(w.NodeGroups, s.nodeGroup(g))
 		}
 	}
-	if s.home != nil {
+	if s.home != nil && t.mode != scenario.None {
 		const mostNodes = 3
 		home := s.nodeGroup(s.home)
 		home.Count = min(max(s.replicas, 1), mostNodes)
@@ -207,9 +208,9 @@ func (s *subject) pool(g *group, required map[string]string) []scenario.Object {
 				required[corev1.LabelInstanceTypeStable] = "m6g.16xlarge"
 			}
 			required[key] = value
-		} else if !strings.HasPrefix(domain, "karpenter.") && !strings.HasSuffix(domain, "kubernetes.io") {
+		} else if !strings.HasPrefix(domain, "karpenter.") && !strings.HasSuffix(domain, "kubernetes.io") && domain != "eks.amazonaws.com" {
 			nodeLabels[key] = value
 		}
 	}
-	return nodepool.Write(g.id, required, nodeLabels, s.tags(g), cluster.Taints(g.Taints))
+	return nodepool.Write(g.id, g.Auto, required, nodeLabels, s.tags(g), cluster.Taints(g.Taints))
 }

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -10,6 +11,7 @@ import (
 	"k8s.io/client-go/rest"
 	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/klog/v2"
+	"k8s.io/utils/ptr"
 
 	"github.com/drainlab/drainlab/harness/scenario"
 )
@@ -42,4 +44,10 @@ func Untolerated(pod *corev1.PodSpec, taints []corev1.Taint, effects ...corev1.T
 	return slices.DeleteFunc(slices.Clone(taints), func(t corev1.Taint) bool {
 		return !slices.Contains(effects, t.Effect) || corev1helpers.TolerationsTolerateTaint(klog.Background(), pod.Tolerations, &t, false)
 	})
+}
+
+// RefusesRoot reports that a kubelet would not start the pod's container, since it must not run as root and is told to.
+func RefusesRoot(pod *corev1.PodSpec) bool {
+	outer, own := ptr.Deref(pod.SecurityContext, corev1.PodSecurityContext{}), ptr.Deref(pod.Containers[0].SecurityContext, corev1.SecurityContext{})
+	return ptr.Deref(cmp.Or(own.RunAsNonRoot, outer.RunAsNonRoot), false) && ptr.Deref(cmp.Or(own.RunAsUser, outer.RunAsUser), -1) == 0
 }

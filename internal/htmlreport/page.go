@@ -37,7 +37,7 @@ var (
 		hashOf(script), hashOf(styles))
 
 	templates = template.Must(template.New("").Funcs(template.FuncMap{
-		"plain": plain, "count": count, "seconds": seconds, "pathEscape": url.PathEscape, "base": path.Base,
+		"plain": plain, "lines": reports.HarmlessLines, "count": count, "seconds": seconds, "pathEscape": url.PathEscape, "base": path.Base,
 		"script": func() template.JS { return template.JS(script) },
 		"styles": func() template.CSS { return template.CSS(styles) },
 		"policy": func() string { return policy },
@@ -91,8 +91,10 @@ func newPage(report *reports.Report, folder fs.FS) page {
 }
 
 // Tone is the verdict whose colour and symbol the headline takes.
-func (p page) Tone() check.Verdict {
-	return map[int]check.Verdict{reports.ExitPassed: check.Pass, reports.ExitFailed: check.Fail, reports.ExitNoVerdict: check.Inconclusive}[p.ExitCode()]
+func (p page) Tone() check.Verdict { return toneOf(p.ExitCode()) }
+
+func toneOf(exit int) check.Verdict {
+	return cmp.Or(map[int]check.Verdict{reports.ExitPassed: check.Pass, reports.ExitFailed: check.Fail}[exit], check.Inconclusive)
 }
 
 func bundle(pattern string) string {

@@ -16,6 +16,7 @@ func (cloudFormation) recognises(doc *node) bool {
 }
 
 func (cloudFormation) read(r *reading, doc *node) {
+	r.repo.hasStack = true
 	t := stack{reading: r, doc: doc, expanded: new(0)}
 	t.each("Custom::AWSCDK-EKS-HelmChart", func(at Place, chart *node) {
 		name := t.text(chart, "Chart")
@@ -23,7 +24,7 @@ func (cloudFormation) read(r *reading, doc *node) {
 			name = chartName // A chart from an asset has no name here.
 		}
 		r.offer(name, func() *release {
-			found := &release{format: "CDK", at: at, version: t.text(chart, "Version"), namespace: cmp.Or(t.text(chart, "Namespace"), "default")}
+			found := &release{format: "CDK", at: at, version: t.text(chart, "Version"), repository: t.text(chart, "Repository"), namespace: cmp.Or(t.text(chart, "Namespace"), "default")}
 			if version := get(chart, "Version"); version != nil {
 				found.versionAt = Place{File: at.File, Line: version.Line, Resource: at.Resource}
 			}

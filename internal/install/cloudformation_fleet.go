@@ -114,6 +114,7 @@ func (t stack) launchTemplate(id string) *launchSpec {
 		return nil
 	}
 	spec := &launchSpec{userData: t.userData(data), instanceType: t.text(data, "InstanceType")}
+	spec.metadata = readMetadata(get(data, "MetadataOptions"), data, false, "HttpEndpoint", "HttpPutResponseHopLimit", "HttpTokens")
 	spec.spot = t.text(data, "InstanceMarketOptions", "MarketType") == "spot"
 	for _, specification := range items(data, "TagSpecifications") {
 		for _, tag := range items(specification, "Tags") {

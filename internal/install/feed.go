@@ -142,4 +142,5 @@ func (r *reading) connectFeed(chosen *release) {
 	feed.Omit = history.NoticeNames(func(k history.NoticeKind) bool { return k.Source != "" && !delivered[k.Name] })
 	slices.Sort(feed.Omit)
 	r.Feed = &feed
+	r.repo.readAs(feed.At.File, "the queue's rules")
 }

@@ -1,12 +1,17 @@
 package install
 
 import (
-	"bytes"
-	"io/fs"
+	"cmp"
+	"fmt"
+	iofs "io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/drainlab/drainlab/internal/plumbing/yamlfile"
 )
@@ -14,96 +19,145 @@ import (
 // maxFileBytes has room for the plan of a large Terraform project.
 const maxFileBytes = 64 << 20
 
-const (
-	passPlan     = "this is Terraform's own file; pass what this writes: terraform plan -out plan && terraform show -json plan > plan.json"
-	passTemplate = "this is source code, whose values only the CDK can work out; run cdk synth, and pass cdk.out or a template in it"
-)
-
-// sources says what to pass in place of a file that only its own tool can read.
-var sources = map[string]string{
-	".tf": passPlan, ".tfvars": passPlan, ".hcl": passPlan, ".tfplan": passPlan, ".tfstate": passPlan, ".tofu": passPlan,
-	".ts": passTemplate, ".js": passTemplate, ".py": passTemplate, ".java": passTemplate, ".go": passTemplate, ".cs": passTemplate,
+// File is one of the user's files, and what became of it. Either ReadAs or PassedOver is set.
+type File struct {
+	Name       string `json:"file"`
+	ReadAs     string `json:"readAs,omitempty"`
+	PassedOver string `json:"passedOver,omitempty"`
 }
 
-func (r *reading) open(path string) {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		r.openFolder(path)
-		return
+// file is a File while it is being read.
+type file struct {
+	File
+	// named says that the user gave the file itself, and not a folder that holds it.
+	named bool
+	// taken says that a kustomization or a release names it, so that it means nothing by itself.
+	taken bool
+	text  func() ([]byte, error)
+	parse func() (*yamlfile.File, error)
+}
+
+// files reads each file at most once, and keeps account of them all.
+type files struct {
+	byPath map[string]*file
+	all    []*file
+	// folders are those that the user gave.
+	folders []string
+}
+
+func absolute(path string) string {
+	path, _ = filepath.Abs(path) // Without a working folder no file can be read anyway.
+	return path
+}
+
+// stdin is what the standard input is called.
+const stdin = "stdin"
+
+func (fs *files) get(path string) *file {
+	key := absolute(path)
+	if fs.byPath[key] == nil {
+		fs.add(path, func() ([]byte, error) {
+			if !fs.byPath[key].named && !isFile(path) {
+				return nil, yamlfile.Problems{yamlfile.AtStart(path, "there is no such file")}
+			}
+			return yamlfile.ReadText(path, maxFileBytes)
+		})
 	}
-	file := r.parse(path)
-	if file == nil {
-		return
-	}
-	if isBlank(file) && filepath.Ext(path) == ".json" {
-		r.problem(Place{File: path, Line: 1}, "the file is empty; did the command that wrote it fail?")
-	}
-	var values []*node
-	for _, doc := range file.Docs {
-		if isValues(doc) {
-			values = append(values, doc)
-		} else {
-			r.add(doc)
+	return fs.byPath[key]
+}
+
+func (fs *files) add(name string, read func() ([]byte, error)) *file {
+	f := &file{File: File{Name: name}, text: sync.OnceValues(read)}
+	f.parse = sync.OnceValues(func() (*yamlfile.File, error) {
+		text, err := f.text()
+		if err != nil {
+			return nil, err
 		}
+		return yamlfile.Parse(name, text, maxFileBytes)
+	})
+	fs.byPath[absolute(name)], fs.all = f, append(fs.all, f)
+	return f
+}
+
+// Text and Parse serve Kustomize.
+func (fs *files) Text(path string) ([]byte, error) { return fs.get(path).text() }
+
+func (fs *files) Parse(path string) (*yamlfile.File, error) { return fs.get(path).parse() }
+
+// docs gives nothing for a file that does not parse.
+func (f *file) docs() []*node {
+	if parsed, err := f.parse(); err == nil {
+		return parsed.Docs
 	}
-	// A file of comments is valid as values.
-	if len(values) > 0 || len(file.Docs) == 0 {
-		file.Docs = values
-		r.valuesFiles = append(r.valuesFiles, file)
+	return nil
+}
+
+// readAs notes a use of a file. It does nothing for a flag.
+func (fs *files) readAs(name, as string) {
+	if f := fs.byPath[absolute(name)]; f != nil && !strings.Contains(f.ReadAs, as) {
+		f.ReadAs = strings.TrimPrefix(f.ReadAs+", "+as, ", ")
 	}
 }
 
-func isBlank(file *yamlfile.File) bool { return len(bytes.TrimSpace(file.Text)) == 0 }
-
-// isValues reports that no tool has put its mark on the document, as values have none.
-func isValues(doc *node) bool {
-	marked := get(doc, "apiVersion") != nil || slices.ContainsFunc(formats, func(f format) bool { return f.recognises(doc) })
-	return doc.Kind == yamlfile.Mapping && !marked
+func (fs *files) list() (list []File) {
+	for _, f := range fs.all {
+		if f.PassedOver = cmp.Or(f.PassedOver, "nothing in it bears on a drain"); f.ReadAs != "" {
+			f.PassedOver = ""
+		}
+		list = append(list, f.File)
+	}
+	return list
 }
 
-func (r *reading) parse(path string) *yamlfile.File {
-	if advice, isSource := sources[strings.ToLower(filepath.Ext(strings.TrimSuffix(path, ".json")))]; isSource {
-		r.problem(Place{File: path, Line: 1}, "%s", advice)
+func (f *file) isData() bool {
+	return f.named || slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(f.Name))) || filepath.Base(f.Name) == "Kustomization"
+}
+
+// toolFolders hold what tools have fetched or made.
+var toolFolders = []string{"node_modules", ".terraform", ".terragrunt-cache", ".venv", "drainlab-out"}
+
+// walk lists the files under a folder. It follows no link to another folder.
+func (fs *files) walk(folder string, exclude []string) (found []*file, err error) {
+	fs.folders = append(fs.folders, folder)
+	err = iofs.WalkDir(os.DirFS(folder), ".", func(name string, entry iofs.DirEntry, err error) error {
+		path, why := filepath.Join(folder, name), ""
+		switch {
+		case err != nil:
+			return fmt.Errorf("%s cannot be read; leave it out with --exclude", path)
+		case name == ".":
+			return nil
+		case entry.Name() == ".git":
+		case slices.ContainsFunc(exclude, func(pattern string) bool { return Matches(pattern, path) }):
+			why = "--exclude names it"
+		case entry.IsDir() && (slices.Contains(toolFolders, entry.Name()) || isFile(filepath.Join(path, ".drainlab-files"))):
+			why = "it is a tool's own folder"
+		case entry.IsDir():
+			return nil
+		case !isFile(path):
+			why = "it is a link to a folder, or no plain file"
+		default:
+			found = append(found, fs.get(path))
+			return nil
+		}
+		if why != "" {
+			fs.get(path).PassedOver = why
+		}
+		if entry.IsDir() {
+			return iofs.SkipDir
+		}
 		return nil
-	}
-	file, err := yamlfile.Read(path, maxFileBytes)
-	if err != nil {
-		r.problems = append(r.problems, unquoted(err)...)
-		if isFile(path) && !slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(path)) {
-			r.problem(Place{File: path, Line: 1}, "drainlab reads YAML and JSON; "+passInstead)
-		}
-	}
-	return file
+	})
+	return found, err
 }
 
-// openFolder takes the templates of a cdk.out, the values of an umbrella chart, or else the folder's own files.
-func (r *reading) openFolder(folder string) {
-	for _, patterns := range [][]string{
-		{"*.template.json", "assembly-*/*.template.json", "assembly-*/assembly-*/*.template.json"},
-		{"*.tf"}, {"cdk.json"}, {"Chart.yaml"}, {"*.yaml", "*.yml", "*.json"},
-	} {
-		var names []string
-		for _, pattern := range patterns {
-			matches, _ := fs.Glob(os.DirFS(folder), pattern)
-			names = append(names, matches...)
+// Matches reports that a pattern, in which ** stands for any folders, names the path or a folder that holds it.
+func Matches(pattern, path string) bool {
+	for path = filepath.Clean(path); path != filepath.Dir(path); path = filepath.Dir(path) {
+		if doublestar.PathMatchUnvalidated(filepath.Clean(pattern), path) {
+			return true
 		}
-		if len(names) == 0 {
-			continue
-		}
-		switch first := filepath.Join(folder, names[0]); {
-		case names[0] == "cdk.json":
-			r.problem(Place{File: first, Line: 1}, passTemplate)
-			return
-		case patterns[0] == "*.tf":
-			names = names[:1]
-		case names[0] == "Chart.yaml" && isFile(filepath.Join(folder, "values.yaml")):
-			names = append(names, "values.yaml")
-		}
-		for _, name := range names {
-			r.open(filepath.Join(folder, name))
-		}
-		return
 	}
-	r.problem(Place{File: folder, Line: 1}, "the folder holds no YAML or JSON file; "+passInstead)
+	return false
 }
 
 func isFile(path string) bool {
@@ -111,61 +165,46 @@ func isFile(path string) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
-// valuesFile finds a file that a release names by its path in a repository: among those that the user
-// gave, by as much of its path as matches, and else in the checkout that the release is in.
-func (r *reading) valuesFile(from *node, path string) *yamlfile.File {
-	best, longest := -1, 0
-	for i, file := range r.valuesFiles {
-		if shared := sharedEnding(file.Name, path); shared > longest {
-			best, longest = i, shared
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// Checkout finds the root of the Git checkout that holds a folder, or gives nothing.
+func Checkout(folder string) string {
+	for ; absolute(folder) != absolute(filepath.Join(folder, "..")); folder = filepath.Join(folder, "..") {
+		if _, err := os.Stat(filepath.Join(folder, ".git")); err == nil {
+			return folder
 		}
 	}
-	take := func() *yamlfile.File {
-		file := r.valuesFiles[best]
-		r.valuesFiles = slices.Delete(r.valuesFiles, best, best+1)
-		return file
-	}
-	inCheckout := findInCheckout(from, path)
-	switch {
-	case best >= 0 && (inCheckout == "" || isSameFile(r.valuesFiles[best].Name, inCheckout)):
-		return take()
-	case inCheckout != "":
-		r.assume("%s is taken to be %s.", path, inCheckout)
-		return r.parse(inCheckout)
-	}
-	return nil
+	return ""
 }
 
-// sharedEnding counts the last parts that two paths have in common.
-func sharedEnding(a, b string) (parts int) {
-	for ; filepath.Base(a) == filepath.Base(b) && a != filepath.Dir(a); a, b = filepath.Dir(a), filepath.Dir(b) {
-		parts++
-	}
-	return parts
-}
-
-func isSameFile(a, b string) bool {
-	first, errA := os.Stat(a)
-	second, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(first, second)
-}
-
-// findInCheckout looks for a path under the root of the Git checkout that holds a node's file, and then
-// beside that file.
-func findInCheckout(from *node, path string) string {
+// glob looks for what a path in a repository names: from the root of the checkout that holds a node's file, from
+// the folders that the user gave, and then beside that file. It gives the root too.
+func (fs *files) glob(from *node, pattern string) (root string, found []string) {
 	folder := filepath.Dir(from.File.Name)
-	roots := []string{folder}
-	absolute, _ := filepath.Abs(folder)
-	for up := folder; absolute != filepath.Dir(absolute); up, absolute = filepath.Join(up, ".."), filepath.Dir(absolute) {
-		if _, err := os.Stat(filepath.Join(up, ".git")); err == nil {
-			roots = []string{up, folder}
-			break
+	pattern = path.Clean(strings.TrimPrefix(pattern, "/"))
+	for _, root := range slices.Concat([]string{Checkout(folder)}, fs.folders, []string{folder}) {
+		if root == "" || !filepath.IsLocal(pattern) {
+			continue
+		}
+		names, _ := doublestar.Glob(os.DirFS(root), pattern, doublestar.WithNoFollow()) // A bad pattern names nothing.
+		for _, name := range names {
+			found = append(found, filepath.Join(root, name))
+		}
+		if found != nil {
+			slices.Sort(found)
+			return root, found
 		}
 	}
-	for _, root := range roots {
-		if candidate := filepath.Join(root, path); filepath.IsLocal(path) && isFile(candidate) {
-			return candidate
-		}
+	return "", nil
+}
+
+// locate is glob for a path that names one thing.
+func (fs *files) locate(from *node, path string) string {
+	if _, found := fs.glob(from, path); len(found) == 1 && !isUnresolved(path) {
+		return found[0]
 	}
 	return ""
 }

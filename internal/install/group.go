@@ -3,6 +3,7 @@ package install
 import (
 	"cmp"
 	"maps"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,6 +25,10 @@ type Group struct {
 	Spot bool
 	// CapacityRebalance is Auto Scaling's setting, and Abrupt says that its kubelets have no graceful shutdown.
 	CapacityRebalance, Abrupt bool
+	// Auto marks a pool of EKS Auto Mode.
+	Auto bool
+	// Metadata says what keeps pods from reaching IMDS.
+	Metadata Metadata
 	// Old marks a pool of an API before v1, and so of a Karpenter that checks no instance's status.
 	Old bool
 	// InstanceType is the first of its types, if the files name any.
@@ -49,6 +54,28 @@ type Group struct {
 	foreign, windows bool
 }
 
+// Metadata is the part of an instance's metadata options that can keep an IMDS-mode handler from hearing anything.
+type Metadata struct {
+	At Place
+	// Off says that there is no endpoint, and OneHop that no token reaches a pod with a network of its own.
+	Off, OneHop bool
+	// Fix changes the option.
+	Fix string
+}
+
+// readMetadata takes metadata options by their tool's names for the endpoint, the hop limit and the tokens.
+// strict is for Karpenter, whose defaults are one hop and required tokens.
+func readMetadata(options, holder *node, strict bool, endpoint, hops, tokens string) Metadata {
+	defaults := map[bool][2]string{true: {"1", "required"}}[strict]
+	switch {
+	case text(options, endpoint) == "disabled":
+		return Metadata{At: placeOf(get(options, endpoint)), Off: true, Fix: "Set " + endpoint + " to enabled."}
+	case holder != nil && cmp.Or(text(options, hops), defaults[0]) == "1" && cmp.Or(text(options, tokens), defaults[1]) == "required":
+		return Metadata{At: placeOf(cmp.Or(get(options, hops), holder)), OneHop: true, Fix: "Set " + hops + " to 2."}
+	}
+	return Metadata{}
+}
+
 func (g *Group) managed() bool { return g.Type == scenario.Managed }
 
 // image takes an amiType, an amiFamily or an alias. Only AL2023 shuts down gracefully by default.
@@ -61,6 +88,7 @@ type launchSpec struct {
 	userData, instanceType string
 	spot                   bool
 	tagKeys                []string
+	metadata               Metadata
 }
 
 // launchFrom applies a launch template, which is nil if it is not in the files.
@@ -75,6 +103,7 @@ func (r *reading) launchFrom(g *Group, spec *launchSpec) {
 	}
 	g.Spot, g.InstanceType = g.Spot || spec.spot, cmp.Or(g.InstanceType, spec.instanceType)
 	g.tag(spec.tagKeys...)
+	g.Metadata = spec.metadata
 	g.readUserData(spec.userData)
 }
 
@@ -112,9 +141,18 @@ func (g *Group) taint(key, value, effect string) {
 	}
 }
 
+// taintText takes a taint as the kubelet's flag has it: key=value:Effect or key:Effect.
+func (g *Group) taintText(taint string) {
+	pair, effect, _ := strings.Cut(taint, ":")
+	key, value, _ := strings.Cut(pair, "=")
+	g.taint(key, value, effect)
+}
+
+const terminating = "autoscaling:EC2_INSTANCE_TERMINATING"
+
 // hook takes a lifecycle hook. target is the queue or topic that it notifies, if any.
 func (g *Group) hook(transition, timeout string, target []string, viaTopic bool) {
-	if transition != "autoscaling:EC2_INSTANCE_TERMINATING" {
+	if transition != terminating {
 		return
 	}
 	hook := scenario.Default[scenario.Hook]()
@@ -146,6 +184,9 @@ func (r *reading) addGroups(groups map[string]*Group) {
 			continue
 		}
 		g.TagsAt = cmp.Or(g.TagsAt, g.At)
-		r.Groups = append(r.Groups, *g)
+		// Overlays of one base repeat its groups.
+		if r.withNodes[r.unit] = true; !slices.ContainsFunc(r.groupsAt[g.At], func(other *Group) bool { return reflect.DeepEqual(other, g) }) {
+			r.Groups, r.groupsAt[g.At] = append(r.Groups, *g), append(r.groupsAt[g.At], g)
+		}
 	}
 }

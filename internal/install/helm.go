@@ -4,66 +4,15 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/drainlab/drainlab/harness/scenario"
-	"github.com/drainlab/drainlab/internal/plumbing/yamlfile"
+	"github.com/drainlab/drainlab/internal/nth"
 )
 
-const helmFormat = "Helm values"
-
-// plainValues makes a release of values files that came with no other tool's.
-func (r *reading) plainValues() *release {
-	first := r.valuesFiles[0]
-	found := &release{format: helmFormat, at: Place{File: first.Name, Line: 1}}
-	r.useUmbrella(found, filepath.Join(filepath.Dir(first.Name), "Chart.yaml"))
-	return found
-}
-
-// dropUnrelatedValues leaves out the files that must not pass as the chart's defaults: those with no key of
-// the chart, and the empty ones that a failed command leaves.
-func (r *reading) dropUnrelatedValues() {
-	var umbrella release
-	r.valuesFiles = slices.DeleteFunc(r.valuesFiles, func(file *yamlfile.File) bool {
-		related := slices.ContainsFunc(file.Docs, func(doc *node) bool { return len(doc.Fields) == 0 || mayBeChartValues(doc.Value()) })
-		why := "no key here is one of the handler's chart; " + passInstead
-		switch {
-		case isBlank(file):
-			why = "the file is empty; if you mean the chart's defaults, write {} in it"
-		case related || len(file.Docs) == 0 || r.useUmbrella(&umbrella, filepath.Join(filepath.Dir(file.Name), "Chart.yaml")):
-			return false
-		}
-		r.assume("%s is left out, since it holds no value of the handler's chart.", file.Name)
-		r.nothingFound = append(r.nothingFound, Place{File: file.Name, Line: 1}.Problem("%s", why))
-		return true
-	})
-}
-
-// useUmbrella looks for a Chart.yaml that depends on the handler's chart: among the files, else at path.
-func (r *reading) useUmbrella(to *release, path string) bool {
-	charts := r.docs
-	if isFile(path) {
-		// Nobody asked for this file, so a fault in it is not the user's problem.
-		if file, err := yamlfile.Read(path, maxFileBytes); err == nil {
-			charts = slices.Concat(charts, file.Docs)
-		}
-	}
-	for _, chart := range charts {
-		for _, dependency := range items(chart, "dependencies") {
-			if text(dependency, "name") == chartName {
-				to.under = cmp.Or(text(dependency, "alias"), chartName)
-				to.version, to.versionAt = text(dependency, "version"), placeOf(cmp.Or(get(dependency, "version"), dependency))
-				return true
-			}
-		}
-	}
-	return false
-}
-
 // finishValues adds the user's own files and flags to the release, and makes the result safe to save.
-func (r *reading) finishValues(chosen *release, input Input) {
+func (r *reading) finishValues(chosen *release) {
 	switch {
 	case chosen.missing != nil && len(r.valuesFiles) == 0:
 		r.problems = append(r.problems, chosen.missing...)
@@ -72,26 +21,37 @@ func (r *reading) finishValues(chosen *release, input Input) {
 		r.assume("%s stands in for the values that %s does not hold.", r.valuesFiles[0].Name, chosen.at.File)
 	}
 	for _, file := range r.valuesFiles {
-		r.mergeFirst(chosen, file.Docs)
+		r.mergeAll(chosen, file.Docs)
+		r.repo.readAs(file.Name, "the handler's values")
 	}
-	for _, assignment := range input.Set {
+	for _, assignment := range r.repo.Set {
 		r.set(chosen, Place{File: "--set"}, assignment, false)
 	}
-	for _, assignment := range input.SetString {
+	for _, assignment := range r.repo.SetString {
 		r.set(chosen, Place{File: "--set-string"}, assignment, true)
 	}
 	r.layers = chosen.layers
 	values := r.combine(r.layers)
+	for _, l := range r.layers {
+		r.readAs(l.node, "the handler's values")
+	}
+	if off := disabledBy(chosen.dependency, values); off != nil {
+		name := strings.Join(off, ".")
+		r.Absent = &Absence{r.Locate(off...), name + " is false, so Helm installs no handler", "Set " + name + " to true."}
+		return
+	}
 	if _, nested := values[chartName]; nested && chosen.under == "" && chosen.format == helmFormat {
 		chosen.under = chartName
 		r.assume("The values are those of an umbrella chart that depends on %s under that name.", chartName)
 	}
-	values = mergeValues(r.unwrap(values, chosen), input.Overrides)
+	values = mergeValues(r.unwrap(values, chosen), r.repo.Overrides)
 
-	chosen.readsQueue(digText(values, "queueURL"))
-	if r.Pin.Handler, _, _ = strings.Cut(digText(values, "image", "tag"), "@"); r.Pin.Handler != "" {
-		r.Pin.HandlerAt = r.Locate("image", "tag")
+	url := cmp.Or(variable(values["extraEnv"], nth.QueueURLEnv), digText(values, "queueURL"))
+	chosen.readsQueue(url)
+	if r.HasQueue = url != ""; chosen.patch != nil {
+		r.Patch = r.patched(chosen)
 	}
+	r.pin(chosen, values)
 	r.Values = r.conceal(values)
 	r.provideTemplate()
 }
@@ -99,10 +59,10 @@ func (r *reading) finishValues(chosen *release, input Input) {
 // unwrap takes the handler's values out of an umbrella chart's, and reports those that the chart never gets.
 func (r *reading) unwrap(values scenario.Object, chosen *release) scenario.Object {
 	misplaced := func(key, cause, fix string) {
-		r.Findings = append(r.Findings, Finding{Error, "misplaced-values", r.Locate(key), cause, fix})
+		r.Findings = append(r.Findings, Finding{Severity: Error, Rule: "misplaced-values", Place: r.Locate(key), Cause: cause, Fix: fix})
 	}
 	for _, key := range slices.Sorted(maps.Keys(values)) {
-		wraps := key != chosen.under && wrapsChartValues(key, values[key])
+		wraps := key != chosen.under && wrapsChartValues(key, values[key]) && !r.isAlias(key)
 		switch {
 		case wraps && chosen.under != "":
 			misplaced(key, fmt.Sprintf("The handler's values are under %s, but the umbrella chart passes on only those under %s.", key, chosen.under),
@@ -119,6 +79,7 @@ func (r *reading) unwrap(values scenario.Object, chosen *release) scenario.Objec
 	if chosen.under == "" {
 		return values
 	}
+	r.Prefix = chosen.under + "."
 	for i, l := range r.layers {
 		r.layers[i] = l.within(chosen.under)
 	}
@@ -135,9 +96,27 @@ func (r *reading) provideTemplate() {
 	if name == "" || key == "" {
 		return
 	}
-	template := get(r.find("ConfigMap", name), "data", key)
+	template := get(r.use("ConfigMap", name), "data", key)
 	if template == nil {
 		r.assume("ConfigMap %s exists and holds a valid webhook template.", name)
 	}
 	r.ConfigMaps = map[string]map[string]string{name: {key: concealTemplate(cmp.Or(text(template), concealed))}}
+}
+
+// isAlias reports that an umbrella chart installs the handler a second time under this key.
+func (r *reading) isAlias(key string) bool {
+	return slices.ContainsFunc(r.releases, func(other *release) bool { return other.under == key })
+}
+
+// variable finds a container's variable. One that comes from elsewhere is unknown.
+func variable(env any, name string) (value string) {
+	entries, _ := env.([]any)
+	for _, entry := range entries {
+		if digText(entry, "name") == name {
+			if value = digText(entry, "value"); digText(entry, "valueFrom") != "" {
+				value = unknown
+			}
+		}
+	}
+	return value
 }

@@ -17,6 +17,12 @@ type Install struct {
 	// Format names the tool that the install is for.
 	Format string
 	At     Place
+	// From is the file from which it is applied, which tells overlays of one base apart.
+	From string
+	// Absent is set if no handler is installed after all.
+	Absent *Absence
+	// Prefix leads to the handler's values in the user's files, as nth. does under an umbrella chart.
+	Prefix string
 	// Either Values or Manifests is set.
 	Values    scenario.Object
 	Manifests []scenario.Object
@@ -30,19 +36,41 @@ type Install struct {
 	Karpenter Karpenter
 	// Shipped holds the applications among the files.
 	scenario.Shipped
+	// Named lists the files that the user gave one by one.
+	Named []string `json:"-"`
+	// HasQueue says that the install names a queue.
+	HasQueue bool
 	// Feed is nil if the files do not say what reaches the handler's queue.
 	Feed *Feed
 
 	// Assumptions says what stood in for whatever the files leave out.
 	Assumptions []string
 	// Findings holds the mistakes that only a reader can see.
-	Findings []Finding
+	Findings Findings
+
+	// Patch, if set, applies the patches that the files make to the chart's output. It gives nil if they change no pod.
+	Patch func(render func(values scenario.Object, release, namespace string) (map[string]string, error)) (*Install, error) `json:"-"`
 
 	layers     []layer
 	variables  []Setting
 	manifestAt []Place
 	// inline finds a path below handler, for an install that is written in a scenario.
 	inline func(path ...string) Place
+}
+
+// Absence is why there is no handler.
+type Absence struct {
+	// At and Fix are set if the files hold the handler, and turn it off.
+	At       Place
+	Why, Fix string
+}
+
+// WithoutHandler gives the same nodes and applications, and no handler.
+func (i *Install) WithoutHandler() *Install {
+	return &Install{
+		Format: i.Format, At: i.At, From: i.From, Groups: i.Groups, Karpenter: i.Karpenter, Shipped: i.Shipped, Named: i.Named,
+		Absent: &Absence{Why: "the handler is left out"},
+	}
 }
 
 // Setting is a top-level Helm value, or the variable or flag that stands for one in a manifest.
@@ -87,6 +115,9 @@ func (i *Install) LocateManifest(index int) Place { return i.manifestAt[index] }
 
 // Mode is the mode that the install runs in.
 func (i *Install) Mode() scenario.Mode {
+	if i.Absent != nil {
+		return scenario.None
+	}
 	setting, _ := i.Setting(nth.ModeValue)
 	// The chart tests its value as a template does, so that any text at all chooses queue mode.
 	queue, _ := template.IsTrue(setting.Value)
@@ -144,6 +175,8 @@ type Finding struct {
 	Place
 	Cause string `json:"cause"`
 	Fix   string `json:"fix"`
+	// Waived is the reason that a waiver gives for accepting it.
+	Waived string `json:"waived,omitempty"`
 }
 
 // Findings is a list with no repeats.

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/drainlab/drainlab/internal/fleet/nodepool"
-	"github.com/drainlab/drainlab/internal/plumbing/yamlfile"
 )
 
 // karpenter reads NodePools and Provisioners, and the node classes that they name. Unlike nodepool.Read it
@@ -14,10 +13,26 @@ import (
 type karpenter struct{}
 
 func (karpenter) recognises(doc *node) bool {
-	return strings.HasPrefix(text(doc, "apiVersion"), "karpenter.sh/") && !isObject(doc, "", "NodeClaim", "Machine", "NodeOverlay")
+	return strings.HasPrefix(text(doc, "apiVersion"), "karpenter.sh/") && !isObject(doc, "", "NodeClaim", "Machine", "NodeOverlay") || karpenterContainer(doc) != nil
+}
+
+const karpenterChart = "karpenter"
+
+func karpenterContainer(doc *node) *node {
+	for _, container := range items(doc, "spec", "template", "spec", "containers") {
+		labelled := text(doc, "metadata", "labels", "app.kubernetes.io/name") == karpenterChart && text(container, "name") == "controller"
+		if isObject(doc, "apps", "Deployment") && (labelled || strings.Contains(text(container, "image"), "karpenter/controller")) {
+			return container
+		}
+	}
+	return nil
 }
 
 func (karpenter) read(r *reading, doc *node) {
+	if container := karpenterContainer(doc); container != nil {
+		r.readKarpenterDeployment(doc, container)
+		return
+	}
 	if !isObject(doc, "", "NodePool", "Provisioner") || text(doc, "metadata", "name") == "" {
 		r.problem(placeOf(doc), "this is Karpenter's, but not a NodePool or a Provisioner with a name")
 		return
@@ -29,8 +44,11 @@ func (karpenter) read(r *reading, doc *node) {
 		spec, labels = get(doc, "spec"), textMap(doc, "spec", "labels")
 		nameLabel, classKind, classRef = nodepool.ProvisionerLabel, "AWSNodeTemplate", "providerRef"
 	}
-	if text(spec, classRef, "group") == "eks.amazonaws.com" {
-		r.assume("%s is left out: it belongs to EKS Auto Mode, which drains its own nodes.", g.Name)
+	if g.Auto = text(spec, classRef, "group") == "eks.amazonaws.com"; g.Auto {
+		classKind = "NodeClass"
+		labels["eks.amazonaws.com/compute-type"] = "auto"
+	} else if kind := text(spec, classRef, "kind"); kind != "" && kind != classKind {
+		r.assume("%s is left out: its nodes are not AWS's.", g.Name)
 		return
 	}
 	labels[nameLabel] = g.Name
@@ -49,11 +67,13 @@ func (karpenter) read(r *reading, doc *node) {
 
 	class := get(spec, "provider")
 	if name := text(spec, classRef, "name"); name != "" {
-		class = get(r.find(classKind, name), "spec")
+		class = get(r.use(classKind, name), "spec")
 	}
 	g.TagsUnknown, g.windows = class == nil, g.windows || slices.Contains([]string{"Windows2019", "Windows2022"}, text(class, "amiFamily"))
 	g.image(cmp.Or(text(class, "amiFamily"), text(class, "amiSelectorTerms", "alias")))
 	g.Old = text(doc, "apiVersion") != "karpenter.sh/v1"
+	g.Metadata = readMetadata(get(class, "metadataOptions"), class, !g.Old, "httpEndpoint", "httpPutResponseHopLimit", "httpTokens")
+	r.readAs(doc, "nodes")
 	for _, tag := range fields(class, "tags") {
 		g.tag(tag.Key.Text)
 	}
@@ -65,10 +85,7 @@ func (karpenter) read(r *reading, doc *node) {
 
 func (g *Group) require(requirement *node) {
 	key, operator := text(requirement, "key"), text(requirement, "operator")
-	var values []string
-	for _, value := range items(requirement, "values") {
-		values = append(values, value.Text)
-	}
+	values := texts(items(requirement, "values"))
 	switch unfilled := slices.ContainsFunc(values, isUnresolved); {
 	case key == nodepool.CapacityTypeLabel:
 		g.Spot = unfilled || operator == "Exists" || slices.Contains(values, "spot") == (operator == "In")
@@ -77,43 +94,4 @@ func (g *Group) require(requirement *node) {
 	case operator == "In" && !unfilled && len(values) > 0:
 		g.Choices[key] = values
 	}
-}
-
-// interruptionQueue finds the queue in the values of any release of Karpenter's chart.
-func interruptionQueue(values any) string {
-	return cmp.Or(digText(values, "settings", "interruptionQueue"), digText(values, "settings", "aws", "interruptionQueueName"))
-}
-
-func (r *reading) noteKarpenterRelease(found *release) {
-	if found.missing == nil {
-		r.noteKarpenterValues(r.combine(found.layers), found.at)
-		if r.karpenterQueue == nil && r.Karpenter.Interruption != "off" {
-			r.karpenterQueue = found.queue
-		}
-	}
-}
-
-func (r *reading) noteKarpenterValues(values any, at Place) {
-	r.Karpenter = Karpenter{"off", at}
-	if name := interruptionQueue(values); name != "" {
-		r.Karpenter.Interruption, r.karpenterQueue = "ownQueue", queueNames(name)
-	}
-}
-
-// claimKarpenterValues takes the files of values that are for Karpenter's chart.
-func (r *reading) claimKarpenterValues() {
-	r.valuesFiles = slices.DeleteFunc(r.valuesFiles, func(file *yamlfile.File) bool {
-		if len(file.Docs) == 0 || get(file.Docs[0], "settings", "clusterName") == nil && interruptionQueue(file.Docs[0].Value()) == "" {
-			return false
-		}
-		r.noteKarpenterValues(file.Docs[0].Value(), placeOf(file.Docs[0]))
-		return true
-	})
-}
-
-// Karpenter is what the values of Karpenter's own chart say. It is zero if the files do not hold them.
-type Karpenter struct {
-	// Interruption is as in a scenario.
-	Interruption string
-	At           Place
 }

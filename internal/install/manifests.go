@@ -20,7 +20,7 @@ func (manifests) recognises(doc *node) bool {
 }
 
 func (manifests) read(r *reading, doc *node) {
-	r.releases = append(r.releases, &release{format: "Manifests", at: placeOf(doc), namespace: text(doc, "metadata", "namespace"), workload: doc})
+	r.releases = append(r.releases, &release{format: "Manifests", at: placeOf(doc), namespace: text(doc, "metadata", "namespace"), workload: doc, unit: r.unit})
 }
 
 func handlerContainer(workload *node) *node {
@@ -35,11 +35,15 @@ func handlerContainer(workload *node) *node {
 // removedKinds are those that old installs of the handler hold and Kubernetes no longer serves.
 var removedKinds = map[string]string{"PodSecurityPolicy": "1.25"}
 
-func (r *reading) finishManifests(chosen *release, input Input) {
-	if len(r.valuesFiles)+len(input.Set)+len(input.SetString)+len(input.Overrides) > 0 {
+func (r *reading) finishManifests(chosen *release) {
+	if len(r.valuesFiles)+len(r.repo.Set)+len(r.repo.SetString)+len(r.repo.Overrides) > 0 {
 		r.problem(chosen.at, "these manifests are already rendered, so Helm values would do nothing; pass one or the other")
-		return
+	} else {
+		r.readWorkload(chosen)
 	}
+}
+
+func (r *reading) readWorkload(chosen *release) {
 	if !isObject(chosen.workload, "apps", "DaemonSet", "Deployment") {
 		r.problem(chosen.at, "Kubernetes no longer serves this apiVersion; write apps/v1")
 		return
@@ -53,6 +57,7 @@ func (r *reading) finishManifests(chosen *release, input Input) {
 	r.readVariables(container)
 	if url, given := r.Setting("queueURL"); given {
 		chosen.readsQueue(digText(url.Value))
+		r.HasQueue = digText(url.Value) != ""
 	}
 	r.provideConfigMaps(chosen.workload)
 
@@ -68,6 +73,7 @@ func (r *reading) finishManifests(chosen *release, input Input) {
 }
 
 func (r *reading) addManifest(from *node, object scenario.Object) {
+	r.readAs(from, "the handler's manifests")
 	r.Manifests, r.manifestAt = append(r.Manifests, object), append(r.manifestAt, placeOf(from))
 }
 
@@ -84,7 +90,7 @@ func (r *reading) readVariables(container *node) {
 			add(nth.QueueURLEnv, unknown, from)
 			r.assume("Secret %s holds only addresses and keys.", text(from, "secretRef", "name"))
 		}
-		for _, field := range fields(r.find("ConfigMap", text(from, "configMapRef", "name")), "data") {
+		for _, field := range fields(r.use("ConfigMap", text(from, "configMapRef", "name")), "data") {
 			add(text(from, "prefix")+field.Key.Text, field.Value.Text, field.Key)
 		}
 	}
@@ -92,7 +98,7 @@ func (r *reading) readVariables(container *node) {
 		value := text(entry, "value")
 		if from := get(entry, "valueFrom"); from != nil {
 			ref := get(from, "configMapKeyRef")
-			value = cmp.Or(text(r.find("ConfigMap", text(ref, "name")), "data", text(ref, "key")), unknown)
+			value = cmp.Or(text(r.use("ConfigMap", text(ref, "name")), "data", text(ref, "key")), unknown)
 		}
 		add(text(entry, "name"), value, entry)
 	}
@@ -120,6 +126,8 @@ func (r *reading) supportOf(workload *node) []*node {
 	}
 	for _, doc := range r.docs {
 		switch {
+		case !slices.Contains([]string{"RoleBinding", "ClusterRoleBinding", "PodDisruptionBudget"}, text(doc, "kind")):
+		case r.unitOf[doc] != r.unit && r.find(text(doc, "kind"), text(doc, "metadata", "name")) != doc: // Another overlay's copy.
 		case isObject(doc, "rbac.authorization.k8s.io", "RoleBinding", "ClusterRoleBinding"):
 			if slices.ContainsFunc(items(doc, "subjects"), func(subject *node) bool {
 				name := text(subject, "name")

@@ -24,7 +24,60 @@ type Pin struct {
 	// Handler is the image's tag.
 	Handler   string
 	HandlerAt Place
+	// Folder holds a copy of the chart, which is what gets installed.
+	Folder string
+	// Missing says that the chart's repository has no such version.
+	Missing bool
 }
+
+// The chart's first repository, and the last chart that it got.
+const (
+	firstRepository = "aws.github.io/eks-charts"
+	lastChartThere  = "0.21.0"
+	ownRepository   = "the OCI repository public.ecr.aws/aws-ec2/helm"
+)
+
+// pin works out which versions a release would really install.
+func (r *reading) pin(chosen *release, values scenario.Object) {
+	r.Pin = Pin{Chart: chosen.version, At: cmp.Or(chosen.versionAt, chosen.at), Folder: chosen.folder}
+	tag, digest, _ := strings.Cut(digText(values, "image", "tag"), "@")
+	if r.Pin.Handler = cmp.Or(tag, digest); r.Pin.Handler != "" {
+		r.Pin.HandlerAt = r.Locate("image", "tag")
+	}
+	if tag != "" && digest != "" {
+		r.assume("The image's digest is that of its tag.")
+	}
+	last := semver.MustParse(lastChartThere)
+	wanted, err := semver.NewConstraint(cmp.Or(r.Pin.Chart, "*"))
+	exact, _ := semver.NewVersion(r.Pin.Chart)
+	switch first := strings.Contains(chosen.repository, firstRepository); {
+	case chosen.folder != "":
+	case first && exactVersion.MatchString(r.Pin.Chart) && exact.GreaterThan(last):
+		r.Pin.Missing = true
+		r.Findings.Add(Error, "no-such-chart", r.Pin.At, fmt.Sprintf("The repository %s ends at chart %s, so %s cannot be installed from it.", firstRepository, last, exact),
+			"Take the chart from "+ownRepository+".")
+	case first && err == nil && wanted.Check(last) && !exactVersion.MatchString(r.Pin.Chart):
+		r.Pin.Chart = lastChartThere
+		r.assume("The chart is %s, the last in the repository %s.", last, firstRepository)
+	case !first && strings.Contains(chosen.repository, "://") && !strings.Contains(chosen.repository, "aws-ec2/helm") && !strings.Contains(chosen.repository, "github.com/aws/"):
+		r.assume("The chart's repository is a mirror of the handler's own.")
+	}
+}
+
+// pinGit takes a chart from AWS's own Git repositories. A tag of the handler's is a release, and any other revision names none.
+func (r *release) pinGit(url string, revision *node) {
+	r.version, r.repository = "HEAD", url
+	if r.pinAt(revision); strings.Contains(url, "eks-charts") {
+		if r.repository = firstRepository; r.version == "HEAD" || r.version == "master" {
+			r.version = ""
+		} else {
+			r.version = "at " + r.version
+		}
+	}
+}
+
+// isUpstream reports that a Git repository is one in which AWS keeps the handler's chart or Karpenter's.
+var isUpstream = regexp.MustCompile(`(?i)github\.com[/:]aws/(eks-charts|aws-node-termination-handler|karpenter)`).MatchString
 
 // String names what is pinned, or is empty.
 func (p Pin) String() string {
@@ -58,7 +111,7 @@ type Choice struct {
 // Choose gets the build that the flags name, or else the one that the installs pin. It never substitutes another.
 func Choose(ctx context.Context, pins []Pin, flags build.Source, progress func(string)) (Choice, error) {
 	choice := Choice{Source: flags}
-	pins = slices.DeleteFunc(slices.Clone(pins), func(p Pin) bool { return p.String() == "" })
+	pins = slices.DeleteFunc(slices.Clone(pins), func(p Pin) bool { return p.String() == "" && p.Folder == "" })
 	for i, pin := range pins {
 		source, note, err := pin.Source(flags)
 		if err != nil {
@@ -83,6 +136,9 @@ func Choose(ctx context.Context, pins []Pin, flags build.Source, progress func(s
 
 // Source says which build the pin and the flags call for. The note, if any, tells how that differs from the pin.
 func (p Pin) Source(flags build.Source) (source build.Source, note string, err error) {
+	if p.Folder != "" && flags.Chart == "" {
+		flags.Chart, p.Chart = p.Folder, ""
+	}
 	if p.String() == "" {
 		return flags, "", nil
 	}
@@ -100,12 +156,14 @@ func (p Pin) Source(flags build.Source) (source build.Source, note string, err e
 		if p.Chart != "" {
 			note = fmt.Sprintf("--chart %s overrides the install's own chart %s (%s).", flags.Chart, Fill(p.Chart), p.At)
 		}
+	case p.Missing:
+		return source, "", scenario.Problems{p.At.Problem("%s ends at chart %s, so this cannot be installed; take it from %s, or%s", firstRepository, lastChartThere, ownRepository, choose[1:])}
 	case exactVersion.MatchString(p.Chart):
 	case err == nil && versions.Check(semver.MustParse(nth.DefaultChart)):
 		source.Chart = nth.DefaultChart
 		note = fmt.Sprintf("The install takes any chart in %q (%s); %s is the newest that drainlab knows.", p.Chart, p.At, nth.DefaultChart)
 	default:
-		return source, "", scenario.Problems{p.At.Problem("the chart's version is a placeholder, or a range that leaves out %s"+choose, nth.DefaultChart)}
+		return source, "", scenario.Problems{p.At.Problem("the chart's version is a placeholder, a digest, a Git revision that is no release, or a range that leaves out %s"+choose, nth.DefaultChart)}
 	}
 	return source, note, nil
 }

@@ -1,9 +1,10 @@
 package install
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"strings"
+	"slices"
 
 	"github.com/drainlab/drainlab/harness/scenario"
 	"github.com/drainlab/drainlab/internal/plumbing/yamlfile"
@@ -12,40 +13,36 @@ import (
 // chartName is also the name of the handler's image.
 const chartName = "aws-node-termination-handler"
 
-// Input is what a user gives.
-type Input struct {
-	// Paths are files, or folders such as cdk.out.
-	Paths []string
-	// Set and SetString are as Helm's flags.
-	Set, SetString []string
-	// Applications asks for those too. Assume states what their manifests cannot, as in shop.shutdown=20s.
-	Applications bool
-	Assume       []string
-	// Overrides are values that win over the files'.
-	Overrides scenario.Object
-}
-
 // format reads the documents of one tool.
 type format interface {
 	recognises(doc *node) bool
 	read(r *reading, doc *node)
 }
 
-// formats is in reading order: the first two can hold documents of the later ones.
-var formats = []format{terraform{}, cloudFormation{}, argo{}, flux{}, karpenter{}, manifests{}}
+// formats is in reading order: the first two can hold documents of the later ones, and a release may claim a chart.
+var formats = []format{terraform{}, cloudFormation{}, argo{}, flux{}, k3s{}, helmfile{}, chart{}, kops{}, eksctl{}, karpenter{}, manifests{}}
 
-// reading gathers what the formats find.
+// reading gathers what the formats find in the units of one cluster.
 type reading struct {
 	Install
+	repo *repository
 	// docs holds every document, for one format to look up what another's refers to.
-	docs []*node
+	docs   []*node
+	unitOf map[*node]*unit
+	// unit holds the document that is being read.
+	unit *unit
 	// named holds the Kubernetes objects among them, and exports what the templates export.
 	named   map[objectName][]*node
 	exports map[string]export
 	assumed map[string]bool
-	// valuesFiles holds the files of Helm values that no release has claimed yet.
+	// valuesFiles holds the files of Helm values that the user named, and that no release has claimed yet.
 	valuesFiles []*yamlfile.File
-	releases    []*release
+	// claimed holds the charts that a release installs.
+	claimed    map[*node]bool
+	releases   []*release
+	karpenters []karpenterInstall
+	withNodes  map[*unit]bool
+	groupsAt   map[Place][]*Group
 	// karpenterQueue and queues are as queueNames gives them.
 	karpenterQueue []string
 	queues         []queue
@@ -57,113 +54,147 @@ type reading struct {
 
 type objectName struct{ kind, name string }
 
-// Read makes one install of the files. Its error is scenario.Problems.
-func Read(input Input) (*Install, error) {
-	found, problems := read(input)
-	return found, problems.Err()
+func (repo *repository) newReading() *reading {
+	return &reading{
+		repo: repo, valuesFiles: slices.Clone(repo.named.values), unitOf: map[*node]*unit{}, named: map[objectName][]*node{},
+		exports: map[string]export{}, assumed: map[string]bool{}, claimed: map[*node]bool{}, withNodes: map[*unit]bool{},
+		groupsAt: map[Place][]*Group{},
+	}
 }
 
-func read(input Input) (*Install, scenario.Problems) {
-	r := &reading{named: map[objectName][]*node{}, exports: map[string]export{}, assumed: map[string]bool{}}
-	for _, path := range input.Paths {
-		r.open(path)
-	}
-	if r.problems != nil {
-		return nil, r.problems
+func (repo *repository) read(units []*unit) *reading {
+	r := repo.newReading()
+	for _, r.unit = range units {
+		r.add(r.unit.docs...)
 	}
 	for _, f := range formats {
 		for i := 0; i < len(r.docs); i++ {
-			if f.recognises(r.docs[i]) {
+			if r.unit = r.unitOf[r.docs[i]]; f.recognises(r.docs[i]) {
 				f.read(r, r.docs[i])
 			}
 		}
 	}
-	if chosen := r.choose(input); chosen != nil && r.problems == nil {
-		r.finish(chosen, input)
+	for _, r.unit = range units {
+		r.readInflated()
+		r.readLooseValues()
 	}
-	if r.problems != nil {
-		return nil, r.problems
-	}
-	return &r.Install, nil
+	r.unit = repo.named
+	r.readNamedValues()
+	return r
 }
 
-// add takes documents in, with the items of a List in its place.
+// add takes documents into the unit that is being read.
 func (r *reading) add(docs ...*node) {
-	for _, doc := range docs {
-		switch {
-		case doc == nil:
-		case doc.Kind == yamlfile.List:
-			r.add(doc.Items...)
-		case strings.HasSuffix(text(doc, "kind"), "List") && get(doc, "items") != nil:
-			r.add(items(doc, "items")...)
-		default:
-			r.docs = append(r.docs, doc)
-			if name := (objectName{text(doc, "kind"), text(doc, "metadata", "name")}); name.kind != "" {
-				r.named[name] = append(r.named[name], doc)
-			}
-			r.noteExports(doc)
+	for _, doc := range objects(docs) {
+		if r.unitOf[doc] != nil {
+			continue // Two overlays list the same file.
 		}
+		r.docs, r.unitOf[doc] = append(r.docs, doc), r.unit
+		if name := (objectName{text(doc, "kind"), text(doc, "metadata", "name")}); name.kind != "" {
+			r.named[name] = append(r.named[name], doc)
+		}
+		r.noteExports(doc)
 	}
 }
 
-// addEmbedded takes in the documents that a resource applies. Most have nothing to do with the handler, so
-// one that cannot be read is passed over.
+// addEmbedded takes in the documents that a resource applies. One that cannot be read matters only if it bears on the answer.
 func (r *reading) addEmbedded(holder *node, content string) {
 	before := r.problems
-	r.add(r.embedded(holder, content)...)
-	r.problems = before
+	if r.add(r.embedded(holder, content)...); !describes.MatchString(content) && !installed.MatchString(content) {
+		r.problems = before
+	}
 }
 
-// find looks a Kubernetes object up. The last of a name wins, as when they are applied in turn.
+// find looks a Kubernetes object up, as near as there is one. Of several the last wins, as when they are applied in turn.
 func (r *reading) find(kind, name string) *node {
-	if docs := r.named[objectName{kind, name}]; docs != nil {
-		return docs[len(docs)-1]
+	docs := nearest(r.named[objectName{kind, name}], r.unit, func(doc *node) *unit { return r.unitOf[doc] })
+	if docs == nil {
+		return nil
 	}
-	return nil
+	return docs[len(docs)-1]
 }
 
-// choose finds the one install.
-func (r *reading) choose(input Input) *release {
-	r.claimKarpenterValues()
-	r.dropUnrelatedValues()
+// use is find for an object that goes into the answer.
+func (r *reading) use(kind, name string) *node {
+	doc := r.find(kind, name)
+	if doc != nil {
+		r.readAs(doc, kind)
+	}
+	return doc
+}
+
+// readAs notes the use of each file that has a part in a tree.
+func (r *reading) readAs(tree *node, as string) {
+	var last *yamlfile.File
+	walk(tree, func(n *node) {
+		if n.File != last {
+			r.repo.readAs(n.File.Name, as)
+		}
+		last = n.File
+	})
+}
+
+func (r *reading) whyNothing() scenario.Problems {
+	if r.problems != nil {
+		return r.problems
+	}
+	if r.nothingFound != nil {
+		return r.nothingFound
+	}
+	return scenario.Problems{Place{File: r.repo.Paths[0], Line: 1}.Problem("the files hold no install of the handler, and describe no nodes; " + passInstead)}
+}
+
+// finish makes an install of one of the releases, or of none.
+func (r *reading) finish(c *cluster) {
+	r.unit, r.From = c.home, c.home.path
+	own := slices.DeleteFunc(slices.Clone(r.releases), func(found *release) bool { return found.unit != c.home })
+	var chosen *release
+	if c.release >= 0 && c.release < len(own) {
+		chosen = own[c.release]
+		r.Findings, r.Groups = append(r.Findings, chosen.findings...), append(r.Groups, chosen.groups...)
+		r.Assumptions = append(r.Assumptions, chosen.assumptions...)
+	}
+	r.settleKarpenter(chosen == nil)
 	switch {
-	case len(r.releases) > 1:
-		r.problem(r.releases[1].at, "this is a second install of the handler, after the one at %s; check one at a time", r.releases[0].at)
-	case len(r.releases) == 1:
-		return r.releases[0]
-	case r.nothingFound != nil && len(r.valuesFiles) == 0:
-		r.problems = append(r.problems, r.nothingFound...)
-	case len(r.valuesFiles) > 0:
-		return r.plainValues()
-	case len(input.Set)+len(input.SetString) > 0:
-		return &release{format: helmFormat, at: Place{File: "--set"}}
-	case r.problems == nil:
-		r.problem(Place{File: input.Paths[0], Line: 1}, "the files hold no install of the handler; "+passInstead)
+	case r.problems != nil:
+		return
+	case chosen == nil:
+		r.finishWithout()
+	default:
+		r.finishRelease(chosen)
 	}
-	return nil
+	for _, g := range r.Groups {
+		r.repo.readAs(g.At.File, "nodes")
+	}
+	if r.repo.Applications {
+		r.readApplications()
+	}
 }
 
-const passInstead = "pass its Helm values or manifests, an Argo CD Application, a Flux HelmRelease, " +
-	"the output of terraform show -json, or cdk.out"
-
-func (r *reading) finish(chosen *release, input Input) {
-	r.Format, r.At, r.Pin.Chart, r.Pin.At = chosen.format, chosen.at, chosen.version, chosen.at
-	if chosen.versionAt != (Place{}) {
-		r.Pin.At = chosen.versionAt
+func (r *reading) finishWithout() {
+	r.Format, r.Absent = "no handler", &Absence{Why: "the files hold no install of the handler"}
+	if r.At = r.Karpenter.At; r.Groups == nil {
+		r.problem(r.At, "the files install Karpenter and no handler, and describe no nodes; pass its NodePools too%s", orExclude)
+	} else {
+		r.At = cmp.Or(r.At, r.Groups[0].At)
 	}
+}
+
+func (r *reading) finishRelease(chosen *release) {
+	r.Format, r.At, r.Absent, r.Prefix = chosen.format, chosen.at, chosen.absent, chosen.prefix
+	r.repo.readAs(chosen.at.File, chosen.format+" install")
 	if r.Namespace = chosen.namespace; isUnresolved(r.Namespace) {
 		r.Namespace = ""
 		r.assume("The namespace is a placeholder, so the handler goes into kube-system.")
 	}
-	if chosen.workload != nil {
-		r.finishManifests(chosen, input)
-	} else {
-		r.finishValues(chosen, input)
+	switch {
+	case r.Absent != nil:
+	case chosen.workload != nil:
+		r.finishManifests(chosen)
+	default:
+		r.finishValues(chosen)
 	}
 	r.connectFeed(chosen)
-	if input.Applications {
-		r.readApplications(input.Assume)
-	}
 }
 
 func (r *reading) problem(at Place, format string, args ...any) {

@@ -1,10 +1,12 @@
 package install
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"path"
+	"regexp"
 	"strings"
 
 	"helm.sh/helm/v3/pkg/strvals"
@@ -18,6 +20,21 @@ type release struct {
 	format             string
 	at, versionAt      Place
 	version, namespace string
+	unit               *unit
+	// name is the release's own, and repository where its chart comes from.
+	name, repository string
+	// folder is set if the chart is a copy among the files.
+	folder string
+	// dependency is the entry of the umbrella chart that installs it, if any.
+	dependency *node
+	// absent and prefix are as in an Install.
+	absent *Absence
+	prefix string
+	patch  patcher
+	// groups, findings and assumptions hold for this release alone.
+	groups      []Group
+	findings    Findings
+	assumptions []string
 	// layers are in the order in which the tool applies them.
 	layers []layer
 	// under is the key that holds the handler's values, if the release is of an umbrella chart.
@@ -50,21 +67,50 @@ type layer struct {
 	assign func(scenario.Object) error
 }
 
-func isChart(reference, name string) bool {
-	base := path.Base(reference)
-	return base == name || strings.HasPrefix(base, name+"-") && strings.HasSuffix(base, ".tgz")
+var chartReference = regexp.MustCompile(`^(.*?)(?:-(v?\d[\w.+-]*)\.tgz|:([^@]+))?(?:@(sha256:.*))?$`)
+
+// chartOf reads a chart's name, path, archive or address. The version is what that pins, if anything.
+func chartOf(reference string) (name, version string) {
+	if parts := chartReference.FindStringSubmatch(path.Base(reference)); parts != nil {
+		return parts[1], cmp.Or(parts[4], parts[2], parts[3])
+	}
+	return "", ""
+}
+
+func isHandlerChart(reference string) bool {
+	name, _ := chartOf(reference)
+	return name == chartName
 }
 
 // offer takes a release of any chart, and reads on only if the chart matters.
-func (r *reading) offer(chart string, read func() *release) {
-	switch {
-	case isChart(chart, chartName):
-		r.releases = append(r.releases, read())
-	case isChart(chart, "karpenter"):
-		// Only one of its values matters, so whatever else is wrong with them must not stop the check.
-		aside := r.problems
-		r.noteKarpenterRelease(read())
-		r.problems = aside
+func (r *reading) offer(reference string, read func() *release) {
+	name, version := chartOf(reference)
+	if name != chartName && name != karpenterChart {
+		return
+	}
+	// What is found on the way belongs to this release, and not to another in the same files.
+	aside := *r
+	r.problems, r.Findings, r.Assumptions, r.assumed = nil, nil, nil, map[string]bool{}
+	found := read()
+	found.unit, found.version, found.repository = r.unit, cmp.Or(version, found.version), cmp.Or(found.repository, reference)
+	found.findings, found.assumptions = r.Findings, r.Assumptions
+	if name == chartName {
+		r.releases, aside.problems = append(r.releases, found), append(aside.problems, r.problems...)
+	} else {
+		r.noteKarpenterRelease(found)
+	}
+	r.problems, r.Findings, r.Assumptions, r.assumed = aside.problems, aside.Findings, aside.Assumptions, aside.assumed
+}
+
+// miss notes values that cannot be read.
+func (r *release) miss(at *node, format string, args ...any) {
+	r.missing = append(r.missing, placeOf(at).Problem(format, args...))
+}
+
+// pinAt takes the version from a node, which may be nil.
+func (r *release) pinAt(version *node) {
+	if version != nil {
+		r.version, r.versionAt = version.Text, placeOf(version)
 	}
 }
 
@@ -89,15 +135,24 @@ func (r *reading) mergeText(to *release, holder *node, content string) {
 	r.mergeFirst(to, r.embedded(holder, content))
 }
 
-// mergeFirst adds the first document, which is all that Helm 3 reads.
+// mergeFirst adds the first document, which is all that Flux and Terraform read.
 func (r *reading) mergeFirst(to *release, docs []*node) {
 	for i, doc := range docs {
 		if i == 0 {
 			r.merge(to, doc)
 		} else if mayBeChartValues(doc.Value()) {
-			r.Findings = append(r.Findings, Finding{Error, "second-document", placeOf(doc),
-				"Helm 3 reads only the first document of a values file, so these values do nothing.",
-				"Move them into the first document, or into a file of their own."})
+			r.Findings.Add(Error, "second-document", placeOf(doc), to.format+" reads only the first document of some values, so these do nothing.", joinDocuments)
+		}
+	}
+}
+
+const joinDocuments = "Remove the --- before them."
+
+// mergeAll adds every document, as Helm 4 does.
+func (r *reading) mergeAll(to *release, docs []*node) {
+	for i, doc := range docs {
+		if r.merge(to, doc); i > 0 && mayBeChartValues(doc.Value()) {
+			r.Findings.Add(Warning, "second-document", placeOf(doc), "These values were tested, as Helm 4 reads them. Helm 3 may read only the first document of a file.", joinDocuments)
 		}
 	}
 }
@@ -198,7 +253,7 @@ func (l layer) locate(path []string) (at Place, found bool) {
 	for _, key := range path {
 		for _, field := range fields(n) {
 			if field.Key.Text == key {
-				at.Line = field.Key.Line
+				at.File, at.Line = field.Key.File.Name, field.Key.Line
 			}
 		}
 		n = n.Get(key)

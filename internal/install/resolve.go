@@ -39,6 +39,9 @@ func resolve(s *scenario.Scenario) (*Install, scenario.Problems) {
 	if problems != nil {
 		return nil, problems
 	}
+	if found.Patch != nil {
+		return nil, scenario.Problems{found.At.Problem("this release patches its chart's output, which only drainlab check applies; name a file of the rendered manifests")}
+	}
 	h.Install = nil
 	found.Apply(h)
 	if pin := found.Pin.String(); pin != "" {

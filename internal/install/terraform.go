@@ -20,6 +20,7 @@ func (terraform) read(r *reading, doc *node) {
 		return
 	}
 	p := readPlan(doc)
+	r.repo.hasPlan = true
 	for _, res := range p.ofType("helm_release") {
 		r.offer(res.text("chart"), func() *release { return r.readHelmRelease(p, res) })
 	}
@@ -46,7 +47,7 @@ func (terraform) read(r *reading, doc *node) {
 
 // readHelmRelease follows the provider's order: values, set, set_list, set_sensitive.
 func (r *reading) readHelmRelease(p *plan, res *resource) *release {
-	found := &release{format: "Terraform", at: res.at(res.values), version: res.text("version"), namespace: cmp.Or(res.text("namespace"), "default")}
+	found := &release{format: "Terraform", at: res.at(res.values), version: res.text("version"), repository: res.known("repository"), namespace: cmp.Or(res.text("namespace"), "default")}
 	if found.version == unknown && get(res.config, "expressions", "version") == nil {
 		found.version = "" // The provider works it out when none is given.
 	}
@@ -92,8 +93,11 @@ func (r *reading) readHelmRelease(p *plan, res *resource) *release {
 			}
 		}
 	}
-	if get(res.values, "postrender", "binary_path") != nil && isChart(res.text("chart"), chartName) {
-		r.assume("The release's postrender is not applied.")
+	if get(res.values, "postrender", "binary_path") != nil && isHandlerChart(res.text("chart")) {
+		r.problem(found.at, "its postrender runs a program, and drainlab runs none; pass what helm get manifest writes")
+	}
+	if get(res.config, "expressions", "set_wo") != nil || len(items(res.values, "set_wo")) > 0 {
+		found.missing = append(found.missing, found.at.Problem("no plan holds the values of set_wo; pass a file of those values too"))
 	}
 	return found
 }

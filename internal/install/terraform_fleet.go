@@ -126,6 +126,7 @@ func (p *plan) launchTemplate(group *resource, attribute string, named *node) *l
 	}
 	t := templates[0]
 	spec := &launchSpec{userData: decodeUserData(t.text("user_data")), instanceType: t.known("instance_type")}
+	spec.metadata = readMetadata(get(t.values, "metadata_options"), t.values, false, "http_endpoint", "http_put_response_hop_limit", "http_tokens")
 	spec.spot = text(t.values, "instance_market_options", "market_type") == "spot"
 	for _, specification := range items(t.values, "tag_specifications") {
 		if text(specification, "resource_type") != "instance" {

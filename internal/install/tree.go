@@ -26,6 +26,13 @@ func textMap(n *node, path ...string) map[string]string {
 	return texts
 }
 
+func texts(list []*node) (all []string) {
+	for _, item := range list {
+		all = append(all, item.Text)
+	}
+	return all
+}
+
 func isTrue(text string) bool {
 	on, _ := strconv.ParseBool(text)
 	return on

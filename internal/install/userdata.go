@@ -4,6 +4,8 @@ import (
 	"encoding/base64"
 	"regexp"
 	"strings"
+
+	"github.com/drainlab/drainlab/internal/plumbing/yamlfile"
 )
 
 var (
@@ -44,12 +46,13 @@ func (g *Group) readUserData(userData string) {
 			}
 		}
 	}
-	taint := func(key, value string) {
-		if bare, effect, valueless := strings.Cut(key, ":"); valueless {
-			key, value = bare, ":"+effect
+	taint := func(key, value string) { g.taintText(strings.TrimSuffix(key+"="+value, "=")) }
+	if strings.Contains(userData, "registerWithTaints") {
+		entries := nodeadmTaints(userData)
+		g.LabelsUnknown = g.LabelsUnknown || entries == nil
+		for _, entry := range entries {
+			g.taint(text(entry, "key"), text(entry, "value"), text(entry, "effect"))
 		}
-		value, effect, _ := strings.Cut(value, ":")
-		g.taint(key, value, effect)
 	}
 	each(labelsFlag, g.label)
 	each(taintsFlag, taint)
@@ -62,6 +65,21 @@ func (g *Group) readUserData(userData string) {
 			}
 		}
 	}
+}
+
+// mimePart matches what divides user data into parts, and a part's headers from its body.
+var mimePart = regexp.MustCompile(`(?mi)^(--.*|(content|mime)-[\w-]+:.*)$`)
+
+// nodeadmTaints finds the taints in the kubelet's configuration of a NodeConfig.
+func nodeadmTaints(userData string) (taints []*node) {
+	for _, part := range mimePart.Split(userData, -1) {
+		if file, err := yamlfile.Parse("", []byte(part), len(part)); err == nil {
+			for _, doc := range file.Docs {
+				taints = append(taints, items(doc, "spec", "kubelet", "config", "registerWithTaints")...)
+			}
+		}
+	}
+	return taints
 }
 
 // decodeUserData gives unknown for what it cannot read, such as compressed data.

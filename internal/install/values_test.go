@@ -49,10 +49,11 @@ func TestValuesAreReadAsTheirToolDoes(t *testing.T) {
 				"-- charts/nth/values.yaml (not given) --\naws-node-termination-handler: {cordonOnly: true}\n",
 			want: `{"cordonOnly":true,"dryRun":true}`, at: "charts/nth/values.yaml:1",
 		},
-		"Flux: a targetPath wins, and quotes make text": {
-			files: helmRelease("  valuesFrom: [{kind: ConfigMap, name: c, valuesKey: k, targetPath: dryRun}]\n  values: {dryRun: true}") +
+		"Flux: a targetPath wins below the top level only, and quotes make text": {
+			files: helmRelease("  valuesFrom: [{kind: ConfigMap, name: c, valuesKey: k, targetPath: dryRun}, {kind: ConfigMap, name: c, valuesKey: k, targetPath: podLabels.a}]\n"+
+				"  values: {dryRun: true, podLabels: {a: b}}") +
 				"-- c.yaml --\n{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {k: '\"false\"'}}\n",
-			want: `{"dryRun":"false"}`,
+			want: `{"dryRun":true,"podLabels":{"a":"false"}}`,
 		},
 		"Flux: an overlay's patch": {
 			files: helmRelease("  values: {dryRun: true, cordonOnly: true}") +

@@ -22,8 +22,8 @@ const module = "github.com/drainlab/drainlab/"
 // layers lists the folders from the bottom up. Each may import only those before it, and itself.
 var layers = strings.Fields(`
 	internal/plumbing internal/timeskip harness/history harness/scenario internal/eventbridge internal/index internal/traffic internal/fault
-	internal/cluster internal/nth internal/check reports internal/htmlreport
-	mocks internal/fleet internal/engine scenarios internal/install internal/lint harness/suite
+	internal/cluster internal/nth internal/check reports internal/sheet internal/htmlreport
+	mocks internal/fleet internal/engine scenarios internal/install internal/repofile internal/lint harness/suite
 	harness/e2e internal/audit internal/explore internal/cli cmd bench`)
 
 // forbidden holds the further rules: the folders, or other modules, that nothing in a folder may import.

@@ -63,7 +63,7 @@ func (s *Rendered) effective(key string) (value string, known bool) {
 func (s *Rendered) KeyName(key string) (name string, at install.Place) {
 	setting, given := s.Setting(key)
 	if given || s.Manifests == nil {
-		return setting.Name, setting.At
+		return s.Prefix + setting.Name, setting.At
 	}
 	return cmp.Or(s.variableOf(key), key), setting.At
 }
@@ -106,7 +106,7 @@ func (s *Rendered) findDead(found *install.Findings, setting install.Setting) bo
 	fix := "Check its spelling, that this version has it, and that extraEnv does not set it too."
 	if successor != "" {
 		cause = fmt.Sprintf("%s: %s does nothing: %s has replaced it, and is %s.", setting.Name, meant, successor, actual)
-		fix = fmt.Sprintf("Write %s: %s.", successor, meant)
+		fix = fmt.Sprintf("Set %s to %s.", successor, meant)
 	}
 	found.Add(install.Error, "dead-key", setting.At, cause, fix)
 	return true

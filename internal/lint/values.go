@@ -94,8 +94,8 @@ func (l *linter) unknown(at install.Place, key string, choices []string) {
 func (l *linter) sameWith(values scenario.Object, key string, other any) bool {
 	changed := maps.Clone(values)
 	changed[key] = other
-	before, errBefore := render.Template(l.Build, values)
-	after, errAfter := render.Template(l.Build, changed)
+	before, errBefore := render.Template(l.Build, values, "any", "any")
+	after, errAfter := render.Template(l.Build, changed, "any", "any")
 	return errBefore == nil && errAfter == nil && maps.Equal(before, after)
 }
 
@@ -112,7 +112,7 @@ func (l *linter) falseText(name string, value, usual, corrected any) bool {
 		return false // The handler parses the text itself.
 	}
 	l.found.Add(install.Error, "string-false", l.Locate(path...), fmt.Sprintf("%s is the text %q, which the chart takes as true.", name, text),
-		fmt.Sprintf("Write %s: false, with no quotes, and do not force it to be a string.", name))
+		fmt.Sprintf("Set %s to false, with no quotes, and do not force it to be a string.", l.Prefix+name))
 	return true
 }
 
@@ -126,10 +126,10 @@ func (l *linter) idle(setting install.Setting) {
 	case !inBothModes && !l.sameWith(otherMode, setting.Name, l.defaults[setting.Name]):
 		other := map[scenario.Mode]string{scenario.IMDS: "queue", scenario.QueueMode: "IMDS"}[l.Mode]
 		l.found.Add(install.Warning, "other-mode", setting.At, fmt.Sprintf("%s does nothing here: it is for %s mode.", setting.Name, other),
-			fmt.Sprintf("Remove it, or set %s to %t if you meant %s mode.", nth.ModeValue, l.Mode != scenario.QueueMode, other))
+			fmt.Sprintf("Remove it, or set %s to %t if you meant %s mode.", l.Prefix+nth.ModeValue, l.Mode != scenario.QueueMode, other))
 	case placesPods.MatchString(setting.Name):
 		l.found.Add(install.Warning, "overridden", setting.At, fmt.Sprintf("%s does nothing, because the chart takes a value of that kind in place of it.", setting.Name),
-			"Give only one: the linux one wins, then the plain one, then the daemonset one.")
+			"Remove it. Of such values the linux one wins, then the plain one, then the daemonset one.")
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/harness/scenario"
 	"github.com/drainlab/drainlab/internal/index"
+	"github.com/drainlab/drainlab/internal/traffic"
 )
 
 // The marks that the handler puts on a node:
@@ -16,7 +17,7 @@ const (
 	Prefix            = "aws-node-termination-handler/"
 	ActionLabel       = Prefix + "action"
 	OutOfServiceTaint = "node.kubernetes.io/out-of-service"
-	LoadBalancerLabel = "node.kubernetes.io/exclude-from-external-load-balancers"
+	LoadBalancerLabel = traffic.Excluded
 )
 
 // Notice is how the handler treats one kind of notice that IMDS carries. In queue mode it has no switches.

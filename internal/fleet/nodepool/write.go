@@ -11,10 +11,13 @@ import (
 )
 
 // Write makes a NodePool that never consolidates, and its class. Its nodes have the required labels too.
-func Write(name string, required, labels, tags map[string]string, taints []corev1.Taint) []scenario.Object {
+func Write(name string, autoMode bool, required, labels, tags map[string]string, taints []corev1.Taint) []scenario.Object {
 	spec := Spec{Disruption: &Disruption{ConsolidateAfter: "Never"}, Template: Template{Metadata: Metadata{Labels: labels}}}
 	node := &spec.Template.Spec
 	node.Class, node.Taints = ClassRef{"karpenter.k8s.aws", "EC2NodeClass", name}, taints
+	if autoMode {
+		node.Class = ClassRef{"eks.amazonaws.com", "NodeClass", name}
+	}
 	for _, key := range slices.Sorted(maps.Keys(required)) {
 		node.Requirements = append(node.Requirements, Requirement{Key: key, Operator: "In", Values: []string{required[key]}})
 	}

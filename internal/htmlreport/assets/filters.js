@@ -20,7 +20,7 @@ function openLinkedRun() {
   document.querySelector('.run:target')?.setAttribute('open', '');
 }
 
-filters.addEventListener('input', applyFilters);
-filters.addEventListener('submit', event => event.preventDefault());
+filters?.addEventListener('input', applyFilters);
+filters?.addEventListener('submit', event => event.preventDefault());
 addEventListener('hashchange', openLinkedRun);
 addEventListener('load', openLinkedRun);

@@ -9,7 +9,6 @@ import (
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/engine"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/drainlab/drainlab/harness/scenario"
 	"github.com/drainlab/drainlab/internal/nth"
@@ -18,10 +17,9 @@ import (
 
 const releaseName = "aws-node-termination-handler"
 
-// Template returns what `helm template` writes in kube-system, by file name. It has been through no
-// guard, so it is for comparing and never for installing or saving.
-func Template(b *build.Build, values scenario.Object) (map[string]string, error) {
-	return helmTemplate(b.Chart(), values, metav1.NamespaceSystem)
+// Template returns what `helm template` writes, by file name. It has been through no guard, so it is never for installing or saving.
+func Template(b *build.Build, values scenario.Object, release, namespace string) (map[string]string, error) {
+	return helmTemplate(b.Chart(), values, release, namespace)
 }
 
 // renderChart renders the scenario's values, in the run's mode.
@@ -35,7 +33,7 @@ func (r *renderer) renderChart(c *chart.Chart) []document {
 			nth.ModeValue, values[nth.ModeValue], r.mode)
 		return nil
 	}
-	files, err := helmTemplate(c, values, r.namespace)
+	files, err := helmTemplate(c, values, releaseName, r.namespace)
 	if err != nil {
 		r.problem(r.blame(err.Error()), "chart %s does not render: %v", c.Metadata.Version, err)
 		return nil
@@ -54,10 +52,10 @@ func (r *renderer) renderChart(c *chart.Chart) []document {
 	return documents
 }
 
-func helmTemplate(c *chart.Chart, values scenario.Object, namespace string) (map[string]string, error) {
+func helmTemplate(c *chart.Chart, values scenario.Object, name, namespace string) (map[string]string, error) {
 	capabilities := chartutil.DefaultCapabilities.Copy()
 	capabilities.KubeVersion = chartutil.KubeVersion{Version: "v1.35.0", Major: "1", Minor: "35"}
-	release := chartutil.ReleaseOptions{Name: releaseName, Namespace: namespace, Revision: 1, IsInstall: true}
+	release := chartutil.ReleaseOptions{Name: name, Namespace: namespace, Revision: 1, IsInstall: true}
 	top, err := chartutil.ToRenderValues(c, values, release, capabilities)
 	if err != nil {
 		return nil, err

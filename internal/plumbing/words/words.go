@@ -38,3 +38,8 @@ func List(names []string) string {
 	}
 	return strings.Join(names, "")
 }
+
+var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>|&~$#!@]")
+
+// Markdown keeps one line of text from being read as Markdown or HTML.
+func Markdown(text string) string { return markup.ReplaceAllString(text, `\$0`) }

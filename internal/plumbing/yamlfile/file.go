@@ -45,14 +45,23 @@ type File struct {
 
 // Read parses the file at path, which may hold at most maxBytes.
 func Read(path string, maxBytes int) (*File, error) {
-	text, err := readAtMost(path, maxBytes+1)
+	text, err := ReadText(path, maxBytes)
 	if err != nil {
-		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-			err = pathErr.Err
-		}
-		return nil, Problems{AtStart(path, "%v", err)}
+		return nil, err
 	}
 	return Parse(path, text, maxBytes)
+}
+
+// ReadText reads just enough of a file for Parse to tell whether it is too large.
+func ReadText(path string, maxBytes int) ([]byte, error) {
+	text, err := readAtMost(path, maxBytes+1)
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	if err != nil {
+		return nil, Problems{AtStart(path, "%v", err)}
+	}
+	return text, nil
 }
 
 func readAtMost(path string, limit int) ([]byte, error) {

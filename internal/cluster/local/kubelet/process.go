@@ -121,7 +121,10 @@ type process interface {
 	ExitCode() int
 }
 
-var errUnknownImage = errors.New("the image is not on the node, and none is ever pulled")
+var (
+	errUnknownImage = errors.New("the image is not on the node, and none is ever pulled")
+	errRoot         = errors.New("runAsNonRoot forbids runAsUser 0")
+)
 
 // startProcess also returns how long the process takes to turn ready.
 func (w *worker) startProcess() (process, time.Duration, error) {
@@ -131,6 +134,8 @@ func (w *worker) startProcess() (process, time.Duration, error) {
 		return nil, 0, errUnknownImage
 	case len(spec.Containers) > 1 || len(spec.InitContainers) > 0:
 		return nil, 0, errors.New("a pod may have only one container")
+	case cluster.RefusesRoot(spec):
+		return nil, 0, errRoot
 	case image == cluster.WorkloadImage:
 		return startWorkload(&spec.Containers[0], func(what cluster.ProcessEvent) {
 			if w.powered() && (what != cluster.Started || !w.seeded) {

@@ -120,6 +120,7 @@ func (w *worker) waitToRetry(err error) {
 	switch {
 	case errors.Is(err, sandbox.ErrNotYet):
 		retry = time.After(startRetry)
+	case errors.Is(err, errRoot):
 	case errors.Is(err, errUnknownImage):
 		reason = "ErrImageNeverPull"
 	default:
