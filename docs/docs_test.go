@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/drainlab/drainlab/harness/scenario"
+	"github.com/drainlab/drainlab/internal/repofile"
 	"github.com/drainlab/drainlab/scenarios"
 )
 
@@ -49,6 +50,13 @@ func TestYAMLExamplesAreValid(t *testing.T) {
 			text := block[1]
 			if strings.Contains(text, "\njobs:\n") {
 				checkWorkflow(t, page, text)
+				continue
+			}
+			if strings.HasPrefix(text, "waivers:") || strings.HasPrefix(text, "defects:") {
+				name := filepath.Join(t.TempDir(), repofile.Name)
+				if _, err := repofile.Read(must(name, os.WriteFile(name, []byte(text), 0o600))); err != nil {
+					t.Errorf("%s: %v", page, err)
+				}
 				continue
 			}
 			if !strings.HasPrefix(text, "version:") {

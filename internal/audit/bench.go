@@ -53,7 +53,11 @@ func (r *run) whole() bool {
 func (b *bench) open(ctx context.Context, pin install.Pin) (lab *suite.Lab, note string, err error) {
 	source, note, err := pin.Source(b.config.Source)
 	if err == nil && b.labs[source] == nil {
-		if lab, err = suite.Open(ctx, b.config, pin); err == nil {
+		config := b.config
+		if config.Source.Handler != "" { // The answer tells of the pin, so the lab need not.
+			config.Source, pin = source, install.Pin{}
+		}
+		if lab, err = suite.Open(ctx, config, pin); err == nil {
 			b.labs[source] = lab
 		}
 	}

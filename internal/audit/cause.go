@@ -60,7 +60,10 @@ func (s *subject) because(t *trial, g *group) cause {
 	case obstacle == nth.DryRunOn:
 		return setting("dryRun", "%s is on", "Set %s to false.")
 	case refused.Any():
-		_, at := s.KeyName("rbac")
+		name, at := s.KeyName("rbac")
+		if s.Manifests == nil {
+			return cause{at, "the API server forbids the handler's calls", "Set " + name + ".create to true. If you keep a role of your own, pass it with the rendered manifests."}
+		}
 		return cause{at, "the API server forbids the handler's calls",
 			"Bind its service account to the chart's ClusterRole. If your own role is elsewhere, pass it with the rendered manifests."}
 	case obstacle == nth.CordonOnlyOn:

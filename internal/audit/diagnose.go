@@ -157,7 +157,7 @@ func (s *subject) findShortGrace(found *install.Findings) {
 			case given > spotNotice && t.Name == history.SpotInterruption:
 				found.Add(install.Warning, "grace-outlasts-notice", podAt,
 					fmt.Sprintf("%s gives each pod %s, but a spot instance is gone %s after its notice.", podName, given, spotNotice),
-					"Make sure that pods on spot nodes stop sooner than that.")
+					fmt.Sprintf("Set %s to -1, which leaves each pod its own.", podName))
 			}
 			// The settings must account for the shortfall, so that a slow machine cannot make one.
 			if left := notice.At + notice.Span - evicted.At; notice.Span == 0 || left >= typicalGrace {

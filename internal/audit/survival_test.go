@@ -81,6 +81,8 @@ func TestEachFixForAnApplicationWorks(t *testing.T) {
 			{"loose", two, "", "", budget("NAME", "maxUnavailable: 2"), "downtime", "Give the budget maxUnavailable: 1", []string{"Unavailable: 2", "Unavailable: 1"}},
 			{"hasty", two, "", "image: a", sound + ingress, "requests-lost", sleeps(15) + ", with terminationGracePeriodSeconds: 30", []string{"image: a", sleeps(15)}},
 			{"lagging", two, "", sleeps(30), sound + balancer(ipTargets), "requests-lost", "Use instance targets. Set excludeFromLoadBalancers to true", []string{ipTargets, ""}},
+			{"kept", one, "", "", budget("NAME", "maxUnavailable: 1"), "downtime", "Set replicas: 2.", []string{one, two}},
+			{"direct", two, "", sleeps(15), sound + strings.Replace(ingress, "type: ip", "type: instance", 1), "dead-target", "use IP targets", []string{"type: instance", "type: ip"}},
 			{"classic", two, "", sleeps(6), sound + balancer(""), "dead-target", "Set excludeFromLoadBalancers to true", nil},
 		}},
 		"Karpenter": {"fleet/nodepools.yaml fleet/karpenter-values.yaml", "cordonOnly: true", "cordonOnly: true", []app{

@@ -202,7 +202,7 @@ func (r *reading) readValueFile(found *release, source, entry *node) {
 		name = inOther
 	}
 	if isUnresolved(name) {
-		if matches := r.filesLike(entry, name); matches != nil {
+		if matches := r.filesLike(entry, name); len(matches) > 0 {
 			found.miss(entry, "this path holds a placeholder, and could name %s; pass the file of values that it names too", matches[0])
 			return
 		}
@@ -225,7 +225,7 @@ func (r *reading) readValueFile(found *release, source, entry *node) {
 	}
 }
 
-// filesLike lists the files that a path with placeholders could name.
+// filesLike lists the files that a path with placeholders could name, and that hold any value.
 func (r *reading) filesLike(from *node, name string) []string {
 	parts := placeholder.Split(name, -1)
 	for i, part := range parts {
@@ -233,7 +233,13 @@ func (r *reading) filesLike(from *node, name string) []string {
 	}
 	like, err := regexp.Compile("(^|/)" + strings.Join(parts, ".*") + "$")
 	_, all := r.repo.glob(from, "**/"+placeholder.ReplaceAllString(path.Base(name), "*"))
-	return slices.DeleteFunc(all, func(other string) bool { return err == nil && !like.MatchString(other) })
+	return slices.DeleteFunc(all, func(other string) bool {
+		if err == nil && !like.MatchString(other) {
+			return true
+		}
+		file, unreadable := r.repo.get(other).parse()
+		return unreadable == nil && !slices.ContainsFunc(file.Docs, func(doc *node) bool { return len(doc.Fields) > 0 })
+	})
 }
 
 // escapeCommas keeps a parameter one value, unless it is a list in braces.

@@ -122,7 +122,7 @@ func (repo *repository) chartUnits(f *file, files []*yamlfile.File) (units []*un
 		isFor := slices.ContainsFunc(repo.partsOf(chart), func(part *node) bool {
 			return get(file.Docs[0], cmp.Or(text(part, "alias"), text(part, "name"))) != nil || part == chart && strings.HasPrefix(filepath.Base(file.Name), "values")
 		})
-		if isFor && file.Name != ownValues(chart) {
+		if (isFor || isHandlerValues(file) && text(chart, "name") != chartName && above(file.Name, chartFile) == filepath.Dir(f.Name)) && file.Name != ownValues(chart) {
 			units = append(units, &unit{path: file.Name, docs: []*node{chart}, values: []*yamlfile.File{file}})
 		}
 	}

@@ -88,9 +88,12 @@ func isKustomization(f *file) bool {
 
 // looseFiles makes a unit of each file of objects that no kustomization takes.
 func (repo *repository) looseFiles() (units []*unit) {
-	overlaid := map[string]bool{}
+	// overlaid holds the folders with a kustomization, and listed the kinds that any kustomization takes from each folder.
+	overlaid, listed := map[string]bool{}, map[[2]string]bool{}
 	for _, f := range repo.walked {
-		overlaid[filepath.Dir(f.Name)] = overlaid[filepath.Dir(f.Name)] || isKustomization(f)
+		if overlaid[filepath.Dir(f.Name)] = overlaid[filepath.Dir(f.Name)] || isKustomization(f); f.taken && f.isData() && f.docs() != nil {
+			listed[[2]string{filepath.Dir(f.Name), text(f.docs()[0], "kind")}] = true
+		}
 	}
 	for _, f := range repo.walked {
 		if f.taken || !repo.mayHoldObjects(f) || isKustomization(f) || filepath.Base(f.Name) == chartFile || isTemplate(f) {
@@ -101,9 +104,11 @@ func (repo *repository) looseFiles() (units []*unit) {
 		byHand := func(doc *node) bool {
 			return get(doc, "apiVersion") == nil || isFluxKustomization(doc) || argo{}.recognises(doc) || eksctl{}.recognises(doc) || kops{}.recognises(doc)
 		}
-		if docs != nil && overlaid[filepath.Dir(f.Name)] && !slices.ContainsFunc(docs, byHand) {
-			f.taken, f.PassedOver = true, "the kustomization beside it does not use it"
-		} else if len(docs) > 0 {
+		switch folder := filepath.Dir(f.Name); {
+		case len(docs) == 0:
+		case overlaid[folder] && !slices.ContainsFunc(docs, byHand), text(docs[0], "kind") != "" && listed[[2]string{folder, text(docs[0], "kind")}]:
+			f.taken, f.PassedOver = true, "the kustomization for its folder does not list it"
+		default:
 			units = append(units, &unit{path: f.Name, docs: docs, includes: map[*file]bool{f: true}})
 		}
 	}
@@ -129,9 +134,21 @@ func (repo *repository) render(u *unit, overlay kustomize.Overlay, change func(*
 			f.PassedOver = "Kustomize cannot build " + made.Problems[0].File
 		}
 	}
+	// What a broken kustomization leaves out may be what it was meant to list.
+	bears = bears || made.Problems != nil && slices.ContainsFunc(repo.walked, func(f *file) bool {
+		return filepath.Dir(f.Name) == filepath.Dir(made.Problems[0].File) && f.isData() && f.bearsOnAnswer()
+	})
+	for _, name := range made.Unparsed {
+		if f := repo.get(name); f.bearsOnAnswer() {
+			_, err := f.parse()
+			u.problems = append(u.problems, unquoted(err)...)
+		} else {
+			f.taken, f.PassedOver = true, "it is not valid YAML"
+		}
+	}
 	if bears {
 		for _, p := range unquoted(made.Problems) {
-			p.Message += "; " + passBuilt
+			p.Message += "; mend it" + orExclude + ", or " + passBuilt
 			u.problems = append(u.problems, p)
 		}
 	}

@@ -13,7 +13,7 @@ import (
 )
 
 // unpack writes an archive into a new working folder, and lists its files but those marked as (not given).
-func unpack(t *testing.T, archive string) (given []string) {
+func unpack(t testing.TB, archive string) (given []string) {
 	t.Helper()
 	t.Chdir(t.TempDir())
 	for _, file := range txtar.Parse([]byte(archive)).Files {
@@ -29,6 +29,13 @@ func unpack(t *testing.T, archive string) (given []string) {
 		}
 	}
 	return given
+}
+
+// readFolder unpacks an archive, and reads it as drainlab check . would.
+func readFolder(t *testing.T, archive string, exclude ...string) (*install.Repository, error) {
+	t.Helper()
+	unpack(t, archive)
+	return install.ReadAll(install.Input{Paths: []string{"."}, Exclude: exclude, Applications: true})
 }
 
 func mustRead(t *testing.T, paths ...string) *install.Install {

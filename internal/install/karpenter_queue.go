@@ -91,6 +91,9 @@ func (r *reading) settleKarpenter(alone bool) {
 	if found == nil && pool >= 0 && alone {
 		r.problem(r.Groups[pool].At, "no handler goes with this pool, and the files do not say whether Karpenter has a queue; pass its values or its Deployment too%s", orExclude)
 	}
+	if found != nil && pool < 0 {
+		r.assume("The files hold no pool of Karpenter's, so its nodes have no row.")
+	}
 	for _, k := range found {
 		r.repo.readAs(k.At.File, "Karpenter's settings")
 		if r.Karpenter, r.karpenterQueue = k.Karpenter, k.queue; pool < 0 {

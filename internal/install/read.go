@@ -86,8 +86,10 @@ func (repo *repository) read(units []*unit) *reading {
 // add takes documents into the unit that is being read.
 func (r *reading) add(docs ...*node) {
 	for _, doc := range objects(docs) {
-		if r.unitOf[doc] != nil {
-			continue // Two overlays list the same file.
+		if holder := r.unitOf[doc]; holder == r.unit {
+			continue
+		} else if holder != nil { // Two overlays list the same file.
+			doc = new(*doc)
 		}
 		r.docs, r.unitOf[doc] = append(r.docs, doc), r.unit
 		if name := (objectName{text(doc, "kind"), text(doc, "metadata", "name")}); name.kind != "" {
@@ -140,6 +142,11 @@ func (r *reading) whyNothing() scenario.Problems {
 	}
 	if r.nothingFound != nil {
 		return r.nothingFound
+	}
+	for _, f := range r.repo.walked {
+		if f.taken && f.PassedOver != "" && f.bearsOnAnswer() {
+			return scenario.Problems{Place{File: f.Name, Line: f.bearingLine()}.Problem("nothing installs this, since %s; name the file itself to check it", f.PassedOver)}
+		}
 	}
 	return scenario.Problems{Place{File: r.repo.Paths[0], Line: 1}.Problem("the files hold no install of the handler, and describe no nodes; " + passInstead)}
 }

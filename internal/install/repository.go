@@ -124,7 +124,11 @@ func readAll(input Input) (*Repository, scenario.Problems) {
 		if len(c.units) < len(repo.units) || found.Installs != nil {
 			r = repo.read(c.units)
 		}
-		r.Named = input.Paths
+		for f := range repo.named.includes {
+			if f.named {
+				r.Named = append(r.Named, f.Name)
+			}
+		}
 		r.finish(c)
 		repo.problems = append(repo.problems, r.problems...)
 		// The Applications of a set may differ only in what is concealed.

@@ -82,7 +82,7 @@ func (f *file) bearingLine() int {
 }
 
 // installed matches the handler's name, or Karpenter's chart or image. Many a pod names Karpenter's labels.
-var installed = regexp.MustCompile(`(?i)termination.?handler|karpenter/(controller|karpenter)|chart["']?\s*[:=]\s*["']?(\S*/)?karpenter\b`)
+var installed = regexp.MustCompile(`(?i)termination[-_]?handler|karpenter/(controller|karpenter)|chart["']?\s*[:=]\s*["']?(\S*/)?karpenter\b`)
 
 func lineOf(pattern *regexp.Regexp, text []byte) int {
 	if at := pattern.FindIndex(text); at != nil {
@@ -117,11 +117,22 @@ func (repo *repository) account() {
 			}
 		}
 	}
+	told := map[[2]string]bool{}
 	for _, f := range repo.walked {
 		if f.ReadAs != "" || f.taken {
 			continue
 		}
 		why, line, advice := repo.whyUnread(f)
+		// One file of a program stands for its folder.
+		if key := [2]string{filepath.Dir(f.Name), advice}; line > 0 && sources[sourceExtension(f.Name)] != "" {
+			if told[key] {
+				continue
+			}
+			told[key] = true
+		}
+		if strings.Contains(f.Name, "helmfile") && advice == passRendered {
+			advice = strings.Replace(advice, "helm template CHART", "helmfile template", 1)
+		}
 		if f.PassedOver = cmp.Or(f.PassedOver, why); line > 0 {
 			repo.problem(Place{File: f.Name, Line: line}, "%s%s", advice, orExclude)
 		}
@@ -161,6 +172,9 @@ func (repo *repository) whyUnread(f *file) (why string, line int, advice string)
 			return "", problems[0].Line, problems[0].Message + "; mend it"
 		}
 		return "it is not valid YAML", 0, ""
+	}
+	if parsed, _ := f.parse(); f.PassedOver == "" && isHandlerValues(parsed) && !repo.vendored[absolute(above(f.Name, chartFile))] {
+		return "", 1, "these look like the handler's values, and no install uses them; name the file by itself to check it"
 	}
 	for _, doc := range f.docs() {
 		if at := unreadInstall(doc); at != nil {

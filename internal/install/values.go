@@ -18,7 +18,7 @@ const helmFormat = "Helm values"
 // isHandlerValues reports that the file, by its keys or its name, can only be for the handler's chart.
 func isHandlerValues(file *yamlfile.File) bool {
 	return slices.ContainsFunc(file.Docs, func(doc *node) bool {
-		named := namesHandler.MatchString(file.Name) && foreignKeys(doc) < len(doc.Fields)-foreignKeys(doc)
+		named := namesHandler.MatchString(file.Name) && 2*foreignKeys(doc) < max(len(doc.Fields), 1)
 		return isValues(doc) && (named || isHandlerChart(text(doc, "image", "repository")) || slices.ContainsFunc(doc.Fields, func(f yamlfile.Field) bool {
 			return isDistinctive(f.Key.Text) && !strings.HasPrefix(f.Key.Text, "daemonset") || wrapsChartValues(f.Key.Text, f.Value.Value())
 		}))
@@ -142,6 +142,8 @@ func (repo *repository) looseValues() (units []*unit) {
 		switch chart := charts[home]; {
 		case chart != nil && chart.docs() != nil && len(repo.partsOf(chart.docs()[0])) > 0:
 			inChart[home] = append(inChart[home], file)
+		case chart != nil && home == filepath.Dir(file.Name):
+			repo.get(file.Name).PassedOver = "it holds the values of another chart"
 		case isKarpenterValues(file):
 			karpenters = append(karpenters, file)
 			if isHandlerValues(file) {

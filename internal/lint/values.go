@@ -127,10 +127,17 @@ func (l *linter) idle(setting install.Setting) {
 		other := map[scenario.Mode]string{scenario.IMDS: "queue", scenario.QueueMode: "IMDS"}[l.Mode]
 		l.found.Add(install.Warning, "other-mode", setting.At, fmt.Sprintf("%s does nothing here: it is for %s mode.", setting.Name, other),
 			fmt.Sprintf("Remove it, or set %s to %t if you meant %s mode.", l.Prefix+nth.ModeValue, l.Mode != scenario.QueueMode, other))
-	case placesPods.MatchString(setting.Name):
+	case placesPods.MatchString(setting.Name) && l.isOutranked(setting.Name):
 		l.found.Add(install.Warning, "overridden", setting.At, fmt.Sprintf("%s does nothing, because the chart takes a value of that kind in place of it.", setting.Name),
 			"Remove it. Of such values the linux one wins, then the plain one, then the daemonset one.")
 	}
+}
+
+// isOutranked reports that the values also have one of the same kind that the chart prefers.
+func (l *linter) isOutranked(key string) bool {
+	kind := placesPods.FindString(key)
+	ranked := []string{"linux" + words.Capital(kind), strings.ToLower(kind[:1]) + kind[1:], key}
+	return slices.ContainsFunc(ranked[:slices.Index(ranked, key)], func(other string) bool { return !IsEmpty(l.values[other]) })
 }
 
 var (

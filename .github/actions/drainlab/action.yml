@@ -1,9 +1,15 @@
 name: drainlab
-description: Builds drainlab, runs scenarios against the AWS Node Termination Handler, and keeps the report.
+description: Runs scenarios against the AWS Node Termination Handler, or checks your own files, and keeps the report.
 
 inputs:
   scenarios:
     description: Scenario files, folders or built-in names, one to a line. With none and no profile, the core profile runs.
+  check:
+    description: Folders or files for drainlab check, one to a line. With these, no scenario is run.
+  exclude:
+    description: Patterns for what check leaves out, one to a line.
+  strict:
+    description: If true, check fails on warnings, and scenarios fail on known defects.
   profile:
     description: Profiles, with commas between them.
   handler:
@@ -36,10 +42,13 @@ runs:
     - name: Build drainlab from the action's own checkout
       shell: bash
       run: make -C "$GITHUB_ACTION_PATH/../../.." build
-    - name: Run the scenarios
+    - name: Run drainlab
       shell: bash
       env:
         SCENARIOS: ${{ inputs.scenarios }}
+        CHECK: ${{ inputs.check }}
+        EXCLUDE: ${{ inputs.exclude }}
+        STRICT: ${{ inputs.strict }}
         PROFILE: ${{ inputs.profile }}
         HANDLER: ${{ inputs.handler }}
         CHART: ${{ inputs.chart }}
@@ -52,11 +61,18 @@ runs:
         paths=()
         while read -r path; do
           if [[ $path ]]; then paths+=("$path"); fi
-        done <<< "$SCENARIOS"
+        done <<< "${CHECK:-$SCENARIOS}"
+        if [[ $CHECK ]]; then
+          command=(check)
+          while read -r pattern; do
+            if [[ $pattern ]]; then command+=("--exclude=$pattern"); fi
+          done <<< "$EXCLUDE"
+        else
+          command=(run ${PROFILE:+"--profile=$PROFILE"} ${REPEAT:+"--repeat=$REPEAT"} ${SHARD:+"--shard=$SHARD"})
+        fi
         PATH="$GITHUB_ACTION_PATH/../../../bin:$PATH"
-        drainlab run ${PROFILE:+"--profile=$PROFILE"} ${HANDLER:+"--handler=$HANDLER"} ${CHART:+"--chart=$CHART"} \
-          ${CLUSTER:+"--cluster=$CLUSTER"} ${NODE_IMAGE:+"--node-image=$NODE_IMAGE"} ${REPEAT:+"--repeat=$REPEAT"} \
-          ${SHARD:+"--shard=$SHARD"} --out="$OUT" -- "${paths[@]}"
+        drainlab "${command[@]}" ${STRICT:+"--strict=$STRICT"} ${HANDLER:+"--handler=$HANDLER"} ${CHART:+"--chart=$CHART"} \
+          ${CLUSTER:+"--cluster=$CLUSTER"} ${NODE_IMAGE:+"--node-image=$NODE_IMAGE"} --out="$OUT" -- "${paths[@]}"
     - name: Show the summary
       if: ${{ !cancelled() }}
       shell: bash

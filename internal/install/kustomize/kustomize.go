@@ -54,6 +54,8 @@ type Result struct {
 	Used []string
 	// Skipped holds the remote resources and the plug-ins, which were left out.
 	Skipped []*node
+	// Unparsed lists the files of resources that were left out because they do not parse.
+	Unparsed []string
 	// Charts holds the entries of helmCharts that were left out.
 	Charts []*node
 	// Patches says that something in it may change a pod.
@@ -74,7 +76,9 @@ type build struct {
 	originals map[string][]*node
 	patches   []*node
 	// texts holds the files that generators took whole.
-	texts   []*node
+	texts []*node
+	// lenient lets a patch match nothing.
+	lenient bool
 	entered map[string]bool
 }
 
@@ -111,7 +115,7 @@ func (b *build) render(spec *node, folder, at string) (docs []*node) {
 			docs = append(docs, b.render(inner, path, absolute(path))...)
 			delete(b.entered, path)
 		case path != "":
-			docs = append(docs, b.documents(path)...)
+			docs = append(docs, b.resources(path)...)
 		}
 	}
 	return docs
@@ -121,10 +125,16 @@ func (b *build) render(spec *node, folder, at string) (docs []*node) {
 const top = "/.drainlab-overlay"
 
 func (b *build) run(spec *node, folder, at string) (docs []*node) {
-	before := len(b.Problems)
-	b.patches, b.texts, b.served = nil, nil, map[string][]byte{}
-	b.serve(spec, folder, at)
-	if len(b.Problems) > before {
+	before := b.Result
+	for _, b.lenient = range []bool{false, true} {
+		b.Result, b.patches, b.texts, b.served = before, nil, nil, map[string][]byte{}
+		b.serve(spec, folder, at)
+		// A patch may be for something that was left out.
+		if len(b.Skipped)+len(b.Charts)+len(b.Unparsed) == len(before.Skipped)+len(before.Charts)+len(before.Unparsed) {
+			break
+		}
+	}
+	if len(b.Problems) > len(before.Problems) {
 		return nil
 	}
 	rendering.Lock()

@@ -1,6 +1,7 @@
 package kustomize
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -58,8 +59,11 @@ func (b *build) locateWithin(n *node, sources []yamlfile.Field) {
 
 func (b *build) locate(field yamlfile.Field, sources []yamlfile.Field, parent *node) {
 	n, chosen := field.Value, yamlfile.Field{Key: parent, Value: parent}
-	// A patch that holds a mapping may be for another object, so only its values count.
-	if i := slices.IndexFunc(sources, func(s yamlfile.Field) bool { return n.Kind == yamlfile.Scalar && s.Value.Text == n.Text }); i >= 0 {
+	// A patch may be for another object, so it counts only where it says what came out: a value, or a variable with its value.
+	own := cmp.Or(n.At("value"), n)
+	if i := slices.IndexFunc(sources, func(s yamlfile.Field) bool {
+		return own.Kind == yamlfile.Scalar && cmp.Or(s.Value.At("value"), s.Value).Text == own.Text
+	}); i >= 0 {
 		chosen, n.Literal = sources[i], sources[i].Value.Literal
 	} else if sources != nil {
 		chosen = sources[len(sources)-1]

@@ -72,6 +72,15 @@ func (b *build) documents(path string) []*node {
 	return file.Docs
 }
 
+// resources is documents for a file that the rest can do without.
+func (b *build) resources(path string) []*node {
+	if _, err := b.files.Parse(path); err != nil {
+		b.Unparsed = append(b.Unparsed, path)
+		return nil
+	}
+	return b.documents(path)
+}
+
 // serve rewrites the kustomization of a folder, and all that it includes. Kustomize will find it in the folder at.
 func (b *build) serve(spec *node, folder, at string) {
 	name := filepath.Join(at, Names[0])
@@ -94,9 +103,12 @@ func (b *build) serve(spec *node, folder, at string) {
 			case inner != nil:
 				b.serve(inner, path, absolute(path))
 			default:
-				b.originals[absolute(path)] = b.documents(path)
+				if b.originals[absolute(path)] = b.resources(path); b.originals[absolute(path)] == nil {
+					continue
+				}
 			}
-			lists[key] = append(lists[key], local(path))
+			as := cmp.Or(map[string]string{"bases": "resources"}[key], key)
+			lists[as] = append(lists[as], local(path))
 		}
 	}
 	for _, field := range spec.Fields {
@@ -132,6 +144,11 @@ func (b *build) serve(spec *node, folder, at string) {
 	for key, list := range lists {
 		kept[key] = list
 	}
+	// Kustomize would print a warning about the older spelling.
+	if pairs, labels := kept["commonLabels"], spec.At("labels"); pairs != nil && labels == nil {
+		kept["labels"] = []any{map[string]any{"pairs": pairs, "includeSelectors": true}}
+		delete(kept, "commonLabels")
+	}
 	kept["buildMetadata"] = []string{"originAnnotations"}
 	b.served[name], _ = json.Marshal(kept) // It is plain data.
 }
@@ -159,8 +176,8 @@ func (b *build) patch(entry *node, folder string) (entries []any) {
 		made := map[string]any{"patch": string(marshal(doc))}
 		if target := entry.At("target"); target != nil {
 			made["target"] = target.Value()
-		} else if b.Skipped != nil || b.Charts != nil {
-			// It may be for something that was left out, and with a target it can match nothing.
+		} else if b.lenient {
+			// With a target it need match nothing.
 			made["target"] = map[string]string{"kind": doc.TextAt("kind"), "name": regexp.QuoteMeta(doc.TextAt("metadata", "name"))}
 		}
 		if options := entry.At("options"); options != nil {

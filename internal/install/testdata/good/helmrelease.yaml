@@ -54,6 +54,5 @@ spec:
     serviceAccount:
       annotations:
         eks.amazonaws.com/role-arn: ${NTH_ROLE_ARN}
-    webhookURL: ""
     webhookHeaders: '{"Authorization":"Bearer SECRET-token"}'
     webhookTemplate: '{"routing_key":"SECRET-key","node":"{{ .NodeName }}"}'
