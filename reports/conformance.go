@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -32,13 +33,15 @@ type Conformance struct {
 	// Reason says what stands in the way.
 	Reason string `json:"reason,omitempty"`
 	Tested
-	Started          time.Time     `json:"started,omitzero"`
-	Strict           bool          `json:"strict"`
-	Runs             Tally         `json:"runs"`
-	Cases            []CaseVerdict `json:"cases"`
-	Missing          []string      `json:"missing"`
-	KnownDefects     []Defect      `json:"knownDefects"`
-	UnexpectedPasses []Defect      `json:"unexpectedPasses"`
+	Started time.Time     `json:"started,omitzero"`
+	Strict  bool          `json:"strict"`
+	Runs    Tally         `json:"runs"`
+	Cases   []CaseVerdict `json:"cases"`
+	Missing []string      `json:"missing"`
+	// LeftOut holds the cases that are too long for a cluster that keeps real time.
+	LeftOut          []string `json:"leftOut,omitempty"`
+	KnownDefects     []Defect `json:"knownDefects"`
+	UnexpectedPasses []Defect `json:"unexpectedPasses"`
 }
 
 // CaseVerdict is the worst verdict among the repeats of one scenario in one mode.
@@ -72,6 +75,9 @@ func (r *Report) grade(profile Profile) Conformance {
 		if len(repeats[name]) < max(r.Selection.Repeat, 1) {
 			c.Missing = append(c.Missing, name)
 		}
+		if len(repeats[name]) > 0 && repeats[name][0].LeftOut {
+			c.LeftOut = append(c.LeftOut, name)
+		}
 		if len(repeats[name]) > 0 {
 			c.Cases = append(c.Cases, CaseVerdict{name, worst(repeats[name])})
 		}
@@ -83,7 +89,7 @@ func (r *Report) grade(profile Profile) Conformance {
 		c.Grade = Partial
 		reasons = append(reasons, fmt.Sprintf("%d of its %s not run in full", len(c.Missing), words.Count(len(profile.Cases), "case")))
 	}
-	against := slices.DeleteFunc(results, func(result Result) bool { return result.Judged() && !r.Failed(result) })
+	against := slices.DeleteFunc(results, func(result Result) bool { return result.LeftOut || result.Judged() && !r.Failed(result) })
 	if len(against) > 0 {
 		c.Grade = NotConformant
 		reasons = append(reasons, Count(against).String())
@@ -103,10 +109,19 @@ func (c Conformance) String() string {
 		return "partial, so not shown to conform (" + c.Reason + ")"
 	case !c.Conformant:
 		return fmt.Sprintf("%s (%s)", c.Grade, c.Reason)
-	case len(c.KnownDefects) > 0:
-		return fmt.Sprintf("%s, with %s", c.Grade, words.Count(len(c.KnownDefects), "known defect"))
 	}
-	return string(c.Grade)
+	text := string(c.Grade)
+	if len(c.KnownDefects) > 0 {
+		distinct := map[string]bool{}
+		for _, d := range c.KnownDefects {
+			distinct[cmp.Or(d.ID, d.Case+d.Check)] = true
+		}
+		text += ", with " + words.Count(len(distinct), "known defect")
+	}
+	if c.LeftOut != nil {
+		text += ", but without what is too long for real time: " + strings.Join(c.LeftOut, ", ")
+	}
+	return text
 }
 
 // WriteJSON writes the summary for programs.

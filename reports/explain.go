@@ -183,7 +183,7 @@ func inRuns(results []Result, textsOf func(Result) []string, ending string) (ite
 func defectSections(known, unexpected []Defect) []section {
 	describe := func(defects []Defect) (items []string) {
 		for _, defect := range defects {
-			items = append(items, fmt.Sprintf("%s, %s: %s", defect.Case, defect.Check, defect.Why))
+			items = append(items, fmt.Sprintf("%s, %s: %s", defect.Case, defect.Check, defect.Why+defect.Label()))
 		}
 		return items
 	}

@@ -15,6 +15,7 @@ func (r *Report) WriteMarkdown(w io.Writer) error {
 		profiles = append(profiles, conformance.Profile+": "+conformance.String())
 	}
 	lines = append(lines, section{"Profiles", profiles}.markdown()...)
+	lines = append(lines, section{"Coverage", r.coverage()}.markdown()...)
 	lines = append(lines, section{"The harness failed", HarmlessLines(r.Error)}.markdown()...)
 	for _, trouble := range r.troubles() {
 		// Nothing in an indented block can end it, as a fence could be ended.
@@ -31,7 +32,7 @@ func (r *Report) WriteMarkdown(w io.Writer) error {
 func (c Conformance) WriteMarkdown(w io.Writer) error {
 	lines := []string{"# Profile " + escape(c.Profile+": "+c.String()), "", "Runs: " + c.Runs.String() + "."}
 	lines = append(lines, table("What was tested", Fact{"Part", "Value"}, c.Facts())...)
-	for _, section := range append(defectSections(c.KnownDefects, c.UnexpectedPasses), section{"Not run in full", c.Missing}) {
+	for _, section := range append(defectSections(c.KnownDefects, c.UnexpectedPasses), section{"Not run in full", c.Missing}, section{"Too long for real time", c.LeftOut}) {
 		lines = append(lines, section.markdown()...)
 	}
 	var cases []Fact

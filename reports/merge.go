@@ -24,7 +24,7 @@ func Merge(parts []Part) (*Report, error) {
 	}
 	first := parts[0]
 	merged := *first.Report
-	merged.Shard, merged.Results = Shard{}, nil
+	merged.Shard, merged.Results, merged.Coverage = Shard{}, nil, nil
 	var problems []error
 	var harnessErrors []string
 	var ended time.Time

@@ -39,6 +39,32 @@ type Report struct {
 	// Error is a failure of the harness outside any one run, such as a full disk.
 	Error   string   `json:"error,omitempty"`
 	Results []Result `json:"results"`
+	// Coverage is set by --cover.
+	Coverage []Coverage `json:"coverage,omitempty"`
+}
+
+// Coverage counts the statements of one of the handler's packages.
+type Coverage struct {
+	Package    string `json:"package"`
+	Statements int    `json:"statements"`
+	Covered    int    `json:"covered"`
+}
+
+// String gives the share that was run.
+func (c Coverage) String() string {
+	return fmt.Sprintf("%.1f%% of the %d statements in %s", 100*float64(c.Covered)/float64(max(c.Statements, 1)), c.Statements, c.Package)
+}
+
+// coverage gives the sum, and then each package.
+func (r *Report) coverage() (lines []string) {
+	sum := Coverage{Package: "pkg/"}
+	for _, c := range r.Coverage {
+		sum.Statements, sum.Covered, lines = sum.Statements+c.Statements, sum.Covered+c.Covered, append(lines, c.String())
+	}
+	if lines == nil {
+		return nil
+	}
+	return append([]string{sum.String()}, lines...)
 }
 
 // Tested identifies what was tested, and with what.
@@ -61,6 +87,9 @@ type Handler struct {
 	Source  string `json:"source"`
 	Version string `json:"version"`
 	Digest  string `json:"digest"`
+	// Commit is a checkout's, and Go is the release that compiled the handler.
+	Commit string `json:"commit,omitempty"`
+	Go     string `json:"go,omitempty"`
 }
 
 // Chart identifies the handler's Helm chart.
@@ -108,13 +137,20 @@ func (r *Report) ExitCode() int {
 		return ExitFailed
 	case r.Error != "", slices.ContainsFunc(r.Results, Result.Undecided), !slices.ContainsFunc(r.Results, Result.Judged):
 		return ExitNoVerdict
+	case slices.ContainsFunc(r.Conformance(), func(c Conformance) bool { return c.Grade == NotConformant }):
+		return ExitNoVerdict
 	}
 	return ExitPassed
 }
 
 // Failed reports that the result counts against the handler.
 func (r *Report) Failed(result Result) bool {
-	return result.Verdict == Fail || r.Strict && result.Verdict == KnownDefect
+	return result.Verdict == Fail || r.Strict && result.Verdict == KnownDefect && !isAccepted(result)
+}
+
+func isAccepted(result Result) bool {
+	unaccepted := func(c Check) bool { return c.Verdict == KnownDefect && !c.Accepted }
+	return slices.ContainsFunc(result.Checks, func(c Check) bool { return c.Accepted }) && !slices.ContainsFunc(result.Checks, unaccepted)
 }
 
 // SimulatedSeconds adds up the runs' own.

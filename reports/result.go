@@ -32,7 +32,9 @@ type Result struct {
 	Seconds          float64 `json:"seconds"`
 	SimulatedSeconds float64 `json:"simulatedSeconds,omitempty"`
 	// Message says why the run is an error, skipped or inconclusive.
-	Message     string   `json:"message,omitempty"`
+	Message string `json:"message,omitempty"`
+	// LeftOut marks a run that was skipped because it is too long for real time.
+	LeftOut     bool     `json:"leftOut,omitempty"`
 	Description string   `json:"description,omitempty"`
 	Labels      []string `json:"labels,omitempty"`
 	// Repeat counts from 0.

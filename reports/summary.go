@@ -35,6 +35,19 @@ type Defect struct {
 	Case  string `json:"case"`
 	Check string `json:"check"`
 	Why   string `json:"why"`
+	// ID and Severity are set for the handler's listed defects.
+	ID       string `json:"id,omitempty"`
+	Severity string `json:"severity,omitempty"`
+	Accepted bool   `json:"accepted,omitempty"`
+}
+
+// Label gives the defect's id and its standing, if it has any.
+func (d Defect) Label() string {
+	parts := slices.DeleteFunc([]string{d.ID, d.Severity, map[bool]string{true: "accepted"}[d.Accepted]}, func(part string) bool { return part == "" })
+	if len(parts) == 0 {
+		return ""
+	}
+	return " [" + strings.Join(parts, ", ") + "]"
 }
 
 // KnownDefects lists the checks that failed as a known defect says they do, once for all repeats.
@@ -47,7 +60,7 @@ func defects(results []Result, verdict Verdict) []Defect {
 	found, seen := []Defect{}, map[Defect]bool{}
 	for _, result := range results {
 		for _, c := range result.Checks {
-			defect := Defect{result.Case(), cmp.Or(c.ID, c.Name), c.Defect}
+			defect := Defect{result.Case(), cmp.Or(c.ID, c.Name), c.Defect, c.DefectID, c.Severity, c.Accepted}
 			if c.Verdict == verdict && c.Defect != "" && !seen[defect] {
 				found, seen[defect] = append(found, defect), true
 			}
@@ -65,6 +78,8 @@ func (t Tested) Facts() []Fact {
 		{"handler", t.Handler.Version},
 		{"handler source", t.Handler.Source},
 		{"handler digest", t.Handler.Digest},
+		{"handler commit", t.Handler.Commit},
+		{"Go", t.Handler.Go},
 		{"chart", t.Chart.Version},
 		{"cluster", t.Cluster},
 		{"clock", t.Clock},

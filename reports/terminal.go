@@ -28,6 +28,9 @@ func (r *Report) WriteSummary(w io.Writer, dir string) error {
 	for _, conformance := range r.Conformance() {
 		row("profile", conformance.Profile+": "+conformance.String())
 	}
+	if coverage := r.coverage(); coverage != nil {
+		row("coverage", coverage[0])
+	}
 	row("tested", r.brief())
 	if r.Error == "" { // Else the page may be what could not be written.
 		dir += " (open index.html)"
@@ -67,6 +70,9 @@ func (t Tested) brief() string {
 		// A checkout has the version of the release before it, and must not pass for that release.
 		if h := t.Handler; fact.Name == "handler" && h.Flag != "" && !strings.HasSuffix(h.Source, "@"+h.Version) {
 			parts[len(parts)-1] += " from " + h.Flag
+		}
+		if fact.Name == "handler commit" {
+			parts[len(parts)-1] += fmt.Sprintf(" at %.7s%s", fact.Value, fact.Value[min(len(fact.Value), 40):])
 		}
 	}
 	return strings.Join(parts, ", ")

@@ -182,7 +182,7 @@ func (r *reader) requireExactlyOne(n *yamlfile.Node, choices []string, holder fi
 
 // isBareVerb reports that the type's key may stand with no value after it.
 func isBareVerb(t reflect.Type) bool {
-	return t == reflect.TypeFor[KillHandler]() || t == reflect.TypeFor[NoticesHandled]()
+	return t == reflect.TypeFor[KillHandler]() || t == reflect.TypeFor[UpgradeHandler]() || t == reflect.TypeFor[NoticesHandled]()
 }
 
 // nullMeansAbsent is true of text that may be empty, and of a section whose entries may all be commented out.

@@ -24,6 +24,7 @@ type Step struct {
 	Fault                   *Fault                `yaml:"fault" doc:"The handler's calls begin to go wrong."`
 	ExpireTokens            *Target               `yaml:"expireTokens" doc:"IMDS stops accepting the tokens that it has issued."`
 	KillHandler             *KillHandler          `yaml:"killHandler" doc:"SIGKILL for the handler's processes. The kubelet restarts them."`
+	UpgradeHandler          *UpgradeHandler       `yaml:"upgradeHandler" doc:"An operator upgrades the handler, as helm upgrade does, and does not wait for the rollout. Until the first such step, the build and the chart are those of --from-handler and --from-chart."`
 	Cordon                  *Target               `yaml:"cordon" doc:"An operator cordons the node."`
 	Drain                   *Target               `yaml:"drain" doc:"An operator drains the nodes, as kubectl drain does, and waits up to timeout for their pods to go."`
 	Uncordon                *Target               `yaml:"uncordon" doc:"An operator uncordons the node."`
@@ -139,6 +140,11 @@ type Fault struct {
 type KillHandler struct {
 	Nodes    `yaml:",inline"`
 	Graceful bool `yaml:"graceful" doc:"Deletes the handler's pods instead, as a rollout does, so that they get SIGTERM."`
+}
+
+// UpgradeHandler installs the handler again over itself.
+type UpgradeHandler struct {
+	Values Object `yaml:"values" doc:"Helm values. Each key replaces the one before it, and the rest stay."`
 }
 
 // Scale resizes a workload.

@@ -31,6 +31,13 @@ func (v *validator) step(entry string, step Step) {
 	case step.KillHandler != nil:
 		v.needsHandler(path)
 		v.nodes(path, step.KillHandler.Nodes)
+	case step.UpgradeHandler != nil:
+		if v.needsHandler(path); len(v.s.Handler.Manifests) > 0 && len(step.UpgradeHandler.Values) > 0 {
+			v.fail(child(path, "values"), "the handler is installed from manifests, so Helm values would do nothing")
+		}
+		if len(step.UpgradeHandler.Values) > 0 && slices.ContainsFunc(v.s.Checks(), func(c Check) bool { return c.NoticesHandled != nil }) {
+			v.fail(child(path, "values"), "noticesHandled cannot judge a run whose settings change; use other checks")
+		}
 	case step.Rollout != nil:
 		if w := v.workloadNamed(child(path, "workload"), step.Rollout.Workload); w != nil && (w.Kind == "Job" || w.Kind == "Pod") {
 			v.fail(child(path, "workload"), "%s is a %s, which has no rollouts", w.Name, w.Kind)

@@ -8,6 +8,7 @@ import (
 	"github.com/drainlab/drainlab/internal/cluster/local"
 	"github.com/drainlab/drainlab/internal/engine"
 	"github.com/drainlab/drainlab/internal/engine/worker"
+	"github.com/drainlab/drainlab/internal/nth/build"
 	"github.com/drainlab/drainlab/internal/timeskip"
 	"github.com/drainlab/drainlab/internal/timeskip/overlay"
 )
@@ -25,21 +26,28 @@ func whyRealTime(config Config) error {
 	return timeskip.Supported()
 }
 
-// handlerProgram builds the handler for the local cluster, and so decides which clock runs have.
-func (l *Lab) handlerProgram(ctx context.Context) (program string, err error) {
+// buildPrograms builds the handler for the local cluster, and so decides which clock runs have.
+func (l *Lab) buildPrograms(ctx context.Context) (err error) {
+	both := func(program func(*build.Build, context.Context) (string, error)) (err error) {
+		if l.programs.Handler, err = program(l.build, ctx); err == nil && l.config.From.Handler != "" {
+			l.programs.Earlier, err = program(l.earlier, ctx)
+		}
+		return err
+	}
 	if whyRealTime(l.config) == nil {
-		if l.skipping, err = l.build.SkippingProgram(ctx); !errors.Is(err, overlay.ErrUnfit) {
-			return l.skipping, err
+		if err = both((*build.Build).SkippingProgram); !errors.Is(err, overlay.ErrUnfit) {
+			l.skipping = err == nil
+			return err
 		}
 		l.config.Progress.Note("Running in real time, because the handler is built with " + err.Error())
 	}
-	return l.build.Program(ctx)
+	return both((*build.Build).Program)
 }
 
 func (l *Lab) clock() string {
 	l.starting.Lock()
 	defer l.starting.Unlock()
-	if l.skipping != "" {
+	if l.skipping {
 		return history.SkippingClock
 	}
 	return history.RealClock
@@ -47,7 +55,7 @@ func (l *Lab) clock() string {
 
 // play makes the run on the lab's clock.
 func (l *Lab) play(ctx context.Context, spec engine.Spec, outcome *Outcome) ([]history.Event, error) {
-	if l.skipping == "" {
+	if !l.skipping {
 		return engine.Run(ctx, spec)
 	}
 	release, err := l.provider.(*local.Provider).Admit(ctx, spec.Needs())
@@ -55,7 +63,7 @@ func (l *Lab) play(ctx context.Context, spec engine.Spec, outcome *Outcome) ([]h
 		return nil, err
 	}
 	defer release()
-	return worker.Run(ctx, spec, l.skipping, func(busy timeskip.Role) {
+	return worker.Run(ctx, spec, l.programs, func(busy timeskip.Role) {
 		if busy == timeskip.Handler {
 			l.config.Progress.Note(outcome.Result.Title() + ": the handler is spinning or stuck, so this run goes on in real time")
 		}

@@ -35,8 +35,22 @@ func Diagnose(ctx context.Context, cluster string) []Need {
 		{Name: "a cache folder", Found: cache, Err: cacheErr},
 		{Name: "a temporary folder", Found: os.TempDir(), Err: tryWriting(os.TempDir())},
 		{Name: "a container engine, for kind", Found: engine, Err: engineErr, Optional: cluster != Kind},
+		inotifyNeed(cluster),
 		{Name: "the clock", Found: describeClock(ctx, cluster)},
 	}
+}
+
+func inotifyNeed(cluster string) Need {
+	// mostInCore is the most nodes that a run of the core profile has.
+	const mostInCore = 12
+	limit, nodes := kind.Inotify()
+	need := Need{Name: "inotify instances, for kind", Found: fmt.Sprintf("%d, which is enough for %d nodes", limit, nodes), Optional: cluster != Kind}
+	if limit == 0 {
+		need.Found = "not this kernel's concern"
+	} else if nodes < mostInCore {
+		need.Err = fmt.Errorf("%d is enough for only %d nodes; raise it with sysctl fs.inotify.max_user_instances=1024", limit, nodes)
+	}
+	return need
 }
 
 func describeClock(ctx context.Context, cluster string) string {

@@ -44,6 +44,11 @@ func (l *Lab) Execute(ctx context.Context, plan *Plan, out *Output, options Opti
 		return e.report, nil
 	}
 	e.runAll(ctx, plan.Runs, min(parallel, cmp.Or(options.Parallel, parallel)))
+	if e.report.Handler.Go = l.build.GoVersion(); l.counters != "" && ctx.Err() == nil {
+		if err := l.writeCoverage(ctx, out, e.report); err != nil {
+			e.report.Error = cmp.Or(e.report.Error, "coverage: "+err.Error())
+		}
+	}
 	return e.report, nil
 }
 

@@ -26,6 +26,7 @@ type Job struct {
 // Run checks everything, makes the runs, and writes the report to the folder that it returns. Once
 // there is a report, every failure is in it.
 func (j Job) Run(ctx context.Context) (report *reports.Report, dir string, err error) {
+	j.Plan.AllowEnv = j.Lab.AllowEnv
 	plan, err := Load(j.Selection, j.Plan)
 	if err != nil {
 		return nil, "", err

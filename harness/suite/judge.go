@@ -24,6 +24,10 @@ func Judge(ctx context.Context, dir, command string, strict bool) (*Saved, error
 	report := saved.Report
 	report.Drainlab, report.Strict = Version(), report.Strict || strict
 	saved.judged = map[string]*Outcome{}
+	defects, err := findDefects("", report.Handler.Flag)
+	if err != nil {
+		return nil, err
+	}
 	var problems []error
 	for i, result := range report.Results {
 		if ctx.Err() != nil {
@@ -34,7 +38,7 @@ func Judge(ctx context.Context, dir, command string, strict bool) (*Saved, error
 		if result.Folder == "" {
 			continue
 		}
-		outcome := &Outcome{Result: report.Results[i], Tested: report.Tested, command: command, strict: report.Strict}
+		outcome := &Outcome{Result: report.Results[i], Tested: report.Tested, command: command, strict: report.Strict, defects: defects}
 		if err := outcome.judgeFolder(saved.folders[result.Folder]); err != nil {
 			problems = append(problems, err)
 			continue

@@ -6,20 +6,24 @@ import (
 	"errors"
 	"io"
 	"os"
+	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/semaphore"
-	"runtime"
 
 	"github.com/drainlab/drainlab/internal/cluster"
 	"github.com/drainlab/drainlab/internal/cluster/kind"
 	"github.com/drainlab/drainlab/internal/cluster/local"
 	"github.com/drainlab/drainlab/internal/engine"
+	"github.com/drainlab/drainlab/internal/engine/worker"
 	"github.com/drainlab/drainlab/internal/install"
 	"github.com/drainlab/drainlab/internal/nth/build"
+	"github.com/drainlab/drainlab/internal/nth/render"
 	"github.com/drainlab/drainlab/internal/plumbing/proc"
+	"github.com/drainlab/drainlab/internal/repofile"
 	"github.com/drainlab/drainlab/reports"
 )
 
@@ -53,6 +57,14 @@ type Config struct {
 	RealTime bool
 	// Strict makes known defects fail.
 	Strict bool
+	// Defects is the file that accepts defects or marks them fixed. The default is the nearest .drainlab.yaml.
+	Defects string
+	// From is what a scenario with an upgradeHandler step begins with. The default is Source.
+	From Source
+	// AllowEnv names variables that reach the handler although drainlab does not know them. Give a plan the same.
+	AllowEnv []string
+	// Cover counts the handler's statements, and Race runs it under the race detector. Both are for Local.
+	Cover, Race bool
 	// Progress may be nil.
 	Progress *reports.Progress
 }
@@ -61,13 +73,17 @@ type Config struct {
 // for concurrent use, and makes runs wait until the machine has room for them.
 type Lab struct {
 	config Config
-	build  *build.Build
+	// earlier is the build of Config.From.
+	build, earlier *build.Build
+	defects        repofile.File
 
 	starting sync.Mutex
 	janitor  *proc.Janitor
 	provider cluster.Provider
-	// skipping is the handler's program if runs skip idle time.
-	skipping string
+	programs worker.Programs
+	// skipping says that runs skip idle time, and counters is where handlers leave their coverage.
+	skipping bool
+	counters string
 	parallel int
 	room     *semaphore.Weighted
 }
@@ -91,6 +107,18 @@ func Open(ctx context.Context, config Config, pins ...install.Pin) (*Lab, error)
 			return nil, err
 		}
 	}
+	if config.Cluster == Kind && (config.Cover || config.Race || config.From.Handler != "") {
+		return nil, inputErrorf("--cover, --race and --from-handler work only on the local cluster")
+	}
+	for _, name := range config.AllowEnv {
+		if err := render.Allowable(name); err != nil {
+			return nil, inputErrorf("--allow-env: %w", err)
+		}
+	}
+	defects, err := findDefects(config.Defects, config.Source.Handler)
+	if err != nil {
+		return nil, err
+	}
 	choice, err := install.Choose(ctx, pins, config.Source, config.Progress.Preparing)
 	if err != nil {
 		return nil, err
@@ -99,7 +127,12 @@ func Open(ctx context.Context, config Config, pins ...install.Pin) (*Lab, error)
 		config.Progress.Note(note)
 	}
 	config.Source = choice.Source
-	return &Lab{config: config, build: choice.Build}, nil
+	l := &Lab{config: config, defects: defects, build: choice.Build.Instrumented(build.Instruments{Cover: config.Cover, Race: config.Race})}
+	if l.earlier = l.build; config.From != (Source{}) {
+		from := Source{Handler: cmp.Or(config.From.Handler, config.Source.Handler, l.build.Version), Chart: config.From.Chart}
+		l.earlier, err = build.Get(ctx, from, config.Progress.Preparing)
+	}
+	return l, err
 }
 
 // Build is the handler under test.
@@ -109,9 +142,25 @@ func (l *Lab) Build() *build.Build { return l.build }
 func (l *Lab) Tested(seed uint64) reports.Tested {
 	return reports.Tested{
 		Drainlab: Version(), Cluster: l.config.Cluster, Clock: l.clock(), NodeImage: l.config.NodeImage, Seed: seed,
-		Handler: reports.Handler{Flag: l.config.Source.Handler, Source: l.build.Source, Version: l.build.Version, Digest: l.build.Digest},
+		Handler: reports.Handler{Flag: l.config.Source.Handler, Source: l.build.Source, Version: l.build.Version, Digest: l.build.Digest, Commit: l.build.Commit, Go: l.build.GoVersion()},
 		Chart:   reports.Chart{Flag: l.config.Source.Chart, Version: l.build.ChartVersion},
 	}
+}
+
+// flags gives those that a command must repeat, and that a report has no field for.
+func (l *Lab) flags() (flags []string) {
+	for _, flag := range [][2]string{
+		{"--from-handler", l.config.From.Handler}, {"--from-chart", l.config.From.Chart},
+		{"--allow-env", strings.Join(l.config.AllowEnv, ",")}, {"--defects", l.config.Defects},
+	} {
+		if flag[1] != "" {
+			flags = append(flags, flag[:]...)
+		}
+	}
+	if l.config.Race {
+		flags = append(flags, "--race")
+	}
+	return flags
 }
 
 // Start builds the handler and readies the clusters, unless it has done so already. It returns how many
@@ -130,7 +179,7 @@ func (l *Lab) Start(ctx context.Context) (parallel int, err error) {
 			return 0, err
 		}
 		l.provider, l.parallel = provider, provider.Parallel()
-		if l.skipping != "" {
+		if l.skipping {
 			// Such a run never waits, so more would only take turns.
 			l.parallel = min(l.parallel, runtime.GOMAXPROCS(0)+1)
 		}
@@ -141,11 +190,14 @@ func (l *Lab) Start(ctx context.Context) (parallel int, err error) {
 
 func (l *Lab) newProvider(ctx context.Context) (cluster.Provider, error) {
 	if l.config.Cluster == Local {
-		program, err := l.handlerProgram(ctx)
+		err := l.buildPrograms(ctx)
+		if err == nil && l.config.Cover {
+			l.counters, err = l.janitor.TempDir("counters-")
+		}
 		if err != nil {
 			return nil, err
 		}
-		return local.New(local.Config{Scope: l.janitor.Scope, HandlerProgram: program}), nil
+		return local.New(local.Config{Scope: l.janitor.Scope, HandlerProgram: l.programs.Handler, EarlierProgram: l.programs.Earlier}), nil
 	}
 	// Asked first, so that nobody waits for a build that has nowhere to run.
 	if _, err := kind.Available(ctx); err != nil {
@@ -162,15 +214,20 @@ func (l *Lab) newProvider(ctx context.Context) (cluster.Provider, error) {
 // inconclusive, unless a check has failed by then.
 func (l *Lab) Run(ctx context.Context, run Run) *Outcome {
 	parallel, err := l.Start(ctx)
-	run.Scenario = install.Conceal(run.Scenario)
+	run.Scenario = install.Conceal(run.Scenario, l.config.AllowEnv...)
 	outcome := l.newOutcome(run)
 	if err != nil {
 		return outcome.notRun(ctx, err)
 	}
-	rendered, err := l.render(run)
+	if run.Long && !l.skipping {
+		outcome.Result.Verdict, outcome.Result.Message, outcome.Result.LeftOut = reports.Skipped, "too long for real time; name it to run it all the same", true
+		return outcome
+	}
+	stages, err := l.stages(run)
 	if err != nil {
 		return outcome.notRun(ctx, err)
 	}
+	rendered := stages[0]
 	if rendered != nil {
 		outcome.Result.Withheld, outcome.ignored = rendered.Withheld, l.ignored(run, rendered)
 	}
@@ -185,7 +242,7 @@ func (l *Lab) Run(ctx context.Context, run Run) *Outcome {
 
 	began := time.Now()
 	spec := engine.Spec{
-		Scenario: run.Scenario, Mode: run.Mode, Install: rendered, World: worldOf(run.Scenario), HandlerVersion: l.build.Version,
+		Scenario: run.Scenario, Mode: run.Mode, Install: rendered, Upgrades: stages[1:], World: worldOf(run.Scenario), HandlerVersion: l.build.Version,
 		Provider: l.provider, Scope: l.janitor.Scope, Seed: run.ownSeed(), Repeat: run.Repeat, Progress: run.Progress,
 	}
 	if run.Inspect != nil {

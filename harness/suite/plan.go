@@ -22,6 +22,9 @@ import (
 // DefaultSeed is fixed, so that shards on different machines agree, and reports compare like with like.
 const DefaultSeed = 1
 
+// LongLabel marks a scenario that runs in real time only if it is named.
+const LongLabel = "long"
+
 // Plan is the runs to make, in order.
 type Plan struct {
 	Runs      []Run
@@ -44,6 +47,8 @@ type PlanOptions struct {
 	Shard  reports.Shard
 	// Shuffle orders the runs by the seed, to show that none depends on what a reused cluster ran before.
 	Shuffle bool
+	// AllowEnv is as in Config.
+	AllowEnv []string
 }
 
 // Load plans the scenarios that a selection names.
@@ -58,6 +63,7 @@ func Load(selection scenarios.Selection, options PlanOptions) (*Plan, error) {
 	}
 	for i, run := range plan.Runs {
 		plan.Runs[i].Selector = selectorOf(run.Scenario, selection.Args)
+		plan.Runs[i].Long = slices.Contains(run.Scenario.Labels, LongLabel) && !slices.Contains(selection.Args, plan.Runs[i].Selector)
 	}
 	plan.Profiles, err = profilesOf(selection)
 	return plan, err
@@ -75,7 +81,7 @@ func NewPlan(selected []*scenario.Scenario, options PlanOptions) (*Plan, error) 
 		if problems = append(problems, more...); found != nil && fromFiles {
 			plan.Pins = append(plan.Pins, found.Pin)
 		}
-		selected[i], installs[s.Name] = install.Conceal(s), found
+		selected[i], installs[s.Name] = install.Conceal(s, options.AllowEnv...), found
 	}
 	if err := problems.Err(); err != nil {
 		return nil, err

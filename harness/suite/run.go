@@ -12,10 +12,10 @@ import (
 
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/harness/scenario"
-	"github.com/drainlab/drainlab/internal/check"
 	"github.com/drainlab/drainlab/internal/cluster"
 	"github.com/drainlab/drainlab/internal/install"
 	"github.com/drainlab/drainlab/internal/plumbing/yamlfile"
+	"github.com/drainlab/drainlab/internal/repofile"
 	"github.com/drainlab/drainlab/reports"
 )
 
@@ -34,6 +34,8 @@ type Run struct {
 
 	// Alone waits for the lab's other runs to end, and keeps new ones out.
 	Alone bool
+	// Long leaves the run out unless idle time is skipped.
+	Long bool
 	// Progress, if set, hears of each phase.
 	Progress func(phase string)
 	// Inspect, if set, is called once the run is judged. The world stays up until it returns.
@@ -60,12 +62,15 @@ type Outcome struct {
 	scenario         *scenario.Scenario
 	command          string
 	strict, realTime bool
+	flags            []string
+	defects          repofile.File
 	// ignored holds the warnings about the install.
 	ignored []string
 }
 
 func (l *Lab) newOutcome(run Run) *Outcome {
 	o := &Outcome{Result: run.result(), Tested: l.Tested(run.Seed), command: l.config.Command, strict: l.config.Strict, realTime: l.config.RealTime}
+	o.flags, o.defects = l.flags(), l.defects
 	o.Result.Cluster, o.Result.Seed = l.config.Cluster, run.ownSeed()
 	o.describe(run.Scenario)
 	if run.Selector != "" {
@@ -111,7 +116,7 @@ func (o *Outcome) CommandFor(selector string) string {
 	if o.strict {
 		words = append(words, "--strict")
 	}
-	return shellescape.QuoteCommand(words)
+	return shellescape.QuoteCommand(append(words, o.flags...))
 }
 
 // notRun records why the run never began.
@@ -128,7 +133,7 @@ func (o *Outcome) notRun(ctx context.Context, err error) *Outcome {
 }
 
 func (o *Outcome) judge(ctx context.Context, events history.List, took time.Duration) *Outcome {
-	judgement := check.Judge(o.scenario, events)
+	judgement := stanceOn(o.defects, o.scenario).Judge(o.scenario, events)
 	if !events.Of(history.Ended).Any() && ctx.Err() != nil && judgement.Verdict != reports.Fail && judgement.Verdict != reports.Error {
 		judgement.Verdict, judgement.Message = reports.Inconclusive, "cut short: "+context.Cause(ctx).Error()
 	}
@@ -137,7 +142,7 @@ func (o *Outcome) judge(ctx context.Context, events history.List, took time.Dura
 
 	r := &o.Result
 	r.Verdict, r.Message, r.Checks = judgement.Verdict, judgement.Message, judgement.Checks
-	r.Warnings = slices.Clone(o.ignored)
+	r.Warnings = slices.Concat(o.ignored, staleEntries(o.defects, o.scenario, *r))
 	for _, w := range judgement.Warnings {
 		r.Warnings = append(r.Warnings, fmt.Sprintf("%s:%d: %s", r.File, w.Line, w.Text))
 	}

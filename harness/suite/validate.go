@@ -9,6 +9,7 @@ import (
 
 	"github.com/drainlab/drainlab/harness/scenario"
 	"github.com/drainlab/drainlab/internal/check"
+	"github.com/drainlab/drainlab/internal/cluster"
 	"github.com/drainlab/drainlab/internal/engine/workload"
 	"github.com/drainlab/drainlab/internal/fleet"
 	"github.com/drainlab/drainlab/internal/install"
@@ -43,7 +44,7 @@ func ValidateSelection(ctx context.Context, selection scenarios.Selection, sourc
 			warnings = append(warnings, lab.ignored(run, rendered)...)
 			for _, name := range rendered.Withheld {
 				at := run.Scenario.Problem("handler", "")
-				warnings = append(warnings, fmt.Sprintf("%s:%d: %s would never reach the handler: drainlab passes on only settings that it knows", at.File, at.Line, name))
+				warnings = append(warnings, fmt.Sprintf("%s:%d: %s would never reach the handler: drainlab passes on only the settings that it knows, and those of --allow-env", at.File, at.Line, name))
 			}
 		}
 		return err
@@ -111,8 +112,25 @@ func validate(runs []Run, renderRun func(Run) error) error {
 }
 
 func (l *Lab) render(run Run) (*render.Install, error) {
-	if run.Mode == scenario.None {
-		return nil, nil
+	stages, err := l.stages(run)
+	if err != nil {
+		return nil, err
 	}
-	return render.Render(l.build, run.Scenario, run.Mode)
+	return stages[0], nil
+}
+
+// stages is as render.Stages. With no handler, its one stage is nil.
+func (l *Lab) stages(run Run) ([]*render.Install, error) {
+	if run.Mode == scenario.None {
+		return []*render.Install{nil}, nil
+	}
+	stages, err := render.Stages(l.earlier, l.build, run.Scenario, run.Mode, l.config.AllowEnv...)
+	for i, stage := range stages {
+		if i == 0 && len(stages) > 1 && l.config.From.Handler != "" {
+			stage.Workload.Pod.Spec.Containers[0].Image = cluster.EarlierImage
+		} else if l.counters != "" {
+			stage.Env.Values[cluster.CoverEnv] = l.counters
+		}
+	}
+	return stages, err
 }

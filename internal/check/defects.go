@@ -9,9 +9,17 @@ import (
 	"github.com/drainlab/drainlab/internal/nth"
 )
 
-// acceptedFor lists the scenario's known defects that can apply to the check, on this release and in this mode.
+// Stance is what a repository's owners have said of defects.
+type Stance struct {
+	// Fixed holds the ids of listed defects that no longer excuse anything.
+	Fixed []string
+	// Accepted holds defects that excuse failures as a scenario's own do, and that --strict does not fail.
+	Accepted []scenario.KnownDefect
+}
+
+// acceptedFor lists the known defects that can apply to the check, on this release and in this mode.
 func (r *run) acceptedFor(result Result) (accepted []scenario.KnownDefect) {
-	for _, d := range r.Scenario.KnownDefects {
+	for _, d := range slices.Concat(r.Scenario.KnownDefects, r.stance.Accepted) {
 		listed, _ := nth.FindDefect(d.ID)
 		d.Why, d.FixedIn = cmp.Or(d.Why, listed.Why), cmp.Or(d.FixedIn, listed.FixedIn)
 		if slices.Contains([]string{"", result.Name, result.ID}, d.Check) && (d.Mode == "" || d.Mode == r.Mode) && !r.handler.AtLeast(d.FixedIn) {
@@ -21,20 +29,38 @@ func (r *run) acceptedFor(result Result) (accepted []scenario.KnownDefect) {
 	return accepted
 }
 
-// excuse describes the accepted defect that accounts for the failure, or returns "".
-func (r *run) excuse(accepted []scenario.KnownDefect, f failure) string {
-	for _, d := range accepted {
+// defectOf finds the known defect that accounts for the failure, whether or not it is said to be fixed.
+func (r *run) defectOf(known []scenario.KnownDefect, f failure) (found scenario.KnownDefect, ok bool) {
+	for _, d := range known {
 		switch {
 		case !strings.Contains(f.Message, d.Observed):
 		case d.Check != "":
-			return d.Why
+			return d, true
 		default:
 			if shown, ok := r.handler.Recognise(f, r.History); ok && (d.ID == shown.ID || d.ID == scenario.AnyDefect) {
-				return shown.Why
+				return scenario.KnownDefect{ID: shown.ID, Why: shown.Why}, true
 			}
 		}
 	}
-	return ""
+	return found, false
+}
+
+func (r *run) isExcused(known []scenario.KnownDefect, f failure) bool {
+	d, ok := r.defectOf(known, f)
+	return ok && !slices.Contains(r.stance.Fixed, d.ID)
+}
+
+// isAccepted reports that the repository accepts the failure, by its defect's id or by itself.
+func (r *run) isAccepted(result Result, known []scenario.KnownDefect, f failure) bool {
+	d, _ := r.defectOf(known, f)
+	return slices.ContainsFunc(r.stance.Accepted, func(a scenario.KnownDefect) bool {
+		return a.ID != "" && a.ID == d.ID || a.Check != "" && slices.Contains([]string{result.Name, result.ID}, a.Check) && strings.Contains(f.Message, a.Observed)
+	})
+}
+
+func (r *Result) name(d scenario.KnownDefect) {
+	listed, _ := nth.FindDefect(d.ID)
+	r.Defect, r.DefectID, r.Severity = d.Why, listed.ID, string(listed.Severity)
 }
 
 // Failure is one way in which a check failed, as if it were the only one.

@@ -14,7 +14,10 @@ import (
 )
 
 // Judge gives the verdict on a run: on its awaits, its expectations and the standing rules.
-func Judge(s *scenario.Scenario, events []history.Event) Judgement {
+func Judge(s *scenario.Scenario, events []history.Event) Judgement { return Stance{}.Judge(s, events) }
+
+// Judge is the function of that name, for a repository with this stance.
+func (stance Stance) Judge(s *scenario.Scenario, events []history.Event) Judgement {
 	broke := slices.IndexFunc(events, func(e event) bool { return e.Kind == history.HarnessError })
 	var harnessError string
 	if broke >= 0 {
@@ -22,6 +25,7 @@ func Judge(s *scenario.Scenario, events []history.Event) Judgement {
 		events, harnessError = events[:broke], cmp.Or(events[broke].Text, "the harness failed")
 	}
 	r := newRun(index.New(s, events))
+	r.stance = stance
 	complete := len(r.ByKind[history.Ended]) > 0
 
 	var results []Result
@@ -66,7 +70,7 @@ func (r *run) judgeAwait(events []event, step int) Result {
 	}
 	end, _ := slices.BinarySearchFunc(events, ended.At+1, func(e event, at time.Duration) int { return cmp.Compare(e.At, at) })
 	then := newRun(index.New(r.Scenario, events[:end]))
-	then.Horizon = began.At + r.Scenario.Timeout
+	then.Horizon, then.stance = began.At+r.Scenario.Timeout, r.stance
 	return then.conclude(Result{Name: c.Verb(), ID: c.ID, Line: c.Line}, then.evaluate(c), true)
 }
 
@@ -137,9 +141,10 @@ func (r *run) evaluate(c scenario.Check) outcome {
 func (r *run) conclude(result Result, found outcome, complete bool) Result {
 	result.Expected, result.Message, result.Latencies = found.expected, found.observed, found.latencies
 	defects := r.acceptedFor(result)
+	found.failures = slices.DeleteFunc(found.failures, func(f failure) bool { return r.handler.ByDesign(f, r.History) })
 	decided := found.decided(r.Now)
 	certain := slices.DeleteFunc(slices.Clone(decided), func(f failure) bool { return f.Unknowable || r.starved(f) })
-	unexcused := slices.DeleteFunc(slices.Clone(certain), func(f failure) bool { return r.excuse(defects, f) != "" })
+	unexcused := slices.DeleteFunc(slices.Clone(certain), func(f failure) bool { return r.isExcused(defects, f) })
 	result.found = certain
 	switch {
 	case found.skipped:
@@ -147,8 +152,14 @@ func (r *run) conclude(result Result, found outcome, complete bool) Result {
 	case len(unexcused) > 0:
 		result.Verdict = Fail
 		r.explain(&result, unexcused)
+		if d, returned := r.defectOf(defects, unexcused[0]); returned {
+			result.name(d)
+			result.Defect = "This was marked as fixed, and is back. " + d.Why
+		}
 	case len(certain) > 0:
-		result.Verdict, result.Defect = KnownDefect, r.excuse(defects, certain[0])
+		d, _ := r.defectOf(defects, certain[0])
+		result.name(d)
+		result.Verdict, result.Accepted = KnownDefect, !slices.ContainsFunc(certain, func(f failure) bool { return !r.isAccepted(result, defects, f) })
 		r.explain(&result, certain)
 	case len(decided) > 0:
 		result.Verdict = Inconclusive
@@ -163,8 +174,8 @@ func (r *run) conclude(result Result, found outcome, complete bool) Result {
 		result.Verdict, result.Message = Inconclusive, "the history ends too soon"
 	default:
 		result.Verdict, result.warnings = Pass, found.warnings
-		if i := slices.IndexFunc(defects, func(d scenario.KnownDefect) bool { return d.Check != "" }); i >= 0 {
-			result.Defect = defects[i].Why
+		if i := slices.IndexFunc(defects, func(d scenario.KnownDefect) bool { return d.Check != "" && !slices.Contains(r.stance.Fixed, d.ID) }); i >= 0 {
+			result.name(defects[i])
 		}
 	}
 	return result

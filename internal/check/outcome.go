@@ -20,9 +20,10 @@ var failf = index.Failf
 type run struct {
 	*index.Run
 	handler nth.Handler
+	stance  Stance
 }
 
-func newRun(indexed *index.Run) *run { return &run{indexed, nth.Of(indexed)} }
+func newRun(indexed *index.Run) *run { return &run{Run: indexed, handler: nth.Of(indexed)} }
 
 // outcome is what a check finds in the history so far.
 type outcome struct {

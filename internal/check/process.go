@@ -1,6 +1,8 @@
 package check
 
 import (
+	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -27,7 +29,27 @@ func (r *run) noCrash() outcome {
 			o.fail(failf(nth.Crashed, "the handler on %s exited with code %d", exit.Node, exit.Status).SeenIn(exit))
 		}
 	}
+	if i := slices.IndexFunc(r.ByKind[history.Log], func(line *event) bool { return strings.Contains(line.Text, raceWarning) }); i >= 0 {
+		o.fail(r.dataRace(r.ByKind[history.Log][i:]))
+	}
 	return o
+}
+
+// raceWarning begins a report of Go's race detector.
+const raceWarning = "WARNING: DATA RACE"
+
+var accessLine = regexp.MustCompile(`^(Previous )?([Rr]ead|[Ww]rite) at `)
+
+// dataRace names the two functions of the report with which the lines begin.
+func (r *run) dataRace(lines []*event) failure {
+	lines = slices.DeleteFunc(slices.Clone(lines), func(line *event) bool { return line.Pod != lines[0].Pod })
+	var sides []string
+	for i := 0; i+1 < len(lines) && len(sides) < 2; i++ {
+		if accessLine.MatchString(lines[i].Text) {
+			sides = append(sides, path.Base(strings.TrimSpace(lines[i+1].Text)))
+		}
+	}
+	return failf("data race", "the race detector found a race between %s, in the handler on %s", strings.Join(sides, " and "), lines[0].Node).SeenIn(lines[0])
 }
 
 // exitRace is a handler's farewell, and the line that shows it lose the race that follows.

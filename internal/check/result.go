@@ -42,6 +42,11 @@ type Result struct {
 	Latencies []float64 `json:"latencies,omitempty"`
 	// Defect is the known defect that names this check. With the verdict Pass, the pass was unexpected.
 	Defect string `json:"defect,omitempty"`
+	// DefectID and Severity are set if that is one of the handler's listed defects.
+	DefectID string `json:"defectId,omitempty"`
+	Severity string `json:"severity,omitempty"`
+	// Accepted marks a known defect that the user's repository accepts.
+	Accepted bool `json:"accepted,omitempty"`
 	// Starved marks an Inconclusive check whose deadline passed while the harness itself was held up.
 	Starved bool `json:"starved,omitempty"`
 	// SoFar is what is still missing, if the history ends too soon to say.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/drainlab/drainlab/harness/scenario"
 	"github.com/drainlab/drainlab/harness/suite"
+	"github.com/drainlab/drainlab/internal/repofile"
 	"github.com/drainlab/drainlab/reports"
 )
 
@@ -55,6 +56,12 @@ With no PATH, --profile or --label, the core profile runs.`,
 	flags.Uint64Var(&job.Plan.Seed, "seed", suite.DefaultSeed, "the `N` from which every random choice follows")
 	flags.BoolVar(&job.Plan.Shuffle, "shuffle", false, "start the runs in an order that follows from --seed, not the longest first")
 	strictFlag(cmd, &job.Lab.Strict)
+	flags.StringVar(&job.Lab.Defects, "defects", "", "the `file` that accepts defects or marks them fixed (default: the nearest "+repofile.Name+")")
+	flags.BoolVar(&job.Lab.Cover, "cover", false, "write the handler's statement coverage as "+suite.CoverageFile)
+	flags.BoolVar(&job.Lab.Race, "race", false, "run the handler under Go's race detector, and fail on a race")
+	flags.StringSliceVar(&job.Lab.AllowEnv, "allow-env", nil, "let the variable of this `name` reach the handler, although drainlab does not know it")
+	flags.StringVar(&job.Lab.From.Handler, "from-handler", "", "the `build` that scenarios with upgradeHandler begin with")
+	flags.StringVar(&job.Lab.From.Chart, "from-chart", "", "the `chart` that they begin with")
 	flags.BoolVar(&job.FailFast, "fail-fast", false, "stop at the first failure")
 	flags.BoolVar(&job.Keep, "keep", false, "hold the first failed run's cluster and mocks open until Ctrl-C")
 	outFlag(cmd, &job.Out)

@@ -165,7 +165,9 @@ const (
 
 // The only two images that a cluster runs. Neither is ever pulled. Pods leave their command empty.
 const (
-	HandlerImage  = "drainlab.invalid/handler:run"
+	HandlerImage = "drainlab.invalid/handler:run"
+	// EarlierImage is the build that a run is upgraded from. Only the local cluster has it.
+	EarlierImage  = "drainlab.invalid/handler:earlier"
 	WorkloadImage = "drainlab.invalid/workload:run"
 )
 
@@ -185,3 +187,6 @@ const (
 // UptimeFile stands in for /proc/uptime on every node, so that a reboot can reset it. It is the only
 // host path that a pod may mount.
 const UptimeFile = "/run/drainlab/uptime"
+
+// CoverEnv names the folder in which a handler that was built to count its statements leaves the counts.
+const CoverEnv = "GOCOVERDIR"

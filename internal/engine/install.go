@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/retry"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/e2e-framework/klient/k8s"
 	"sigs.k8s.io/e2e-framework/klient/k8s/resources"
@@ -135,7 +136,7 @@ func (w *world) create(ctx context.Context, objects []runtime.Object) error {
 	for _, object := range objects {
 		// Several workloads, and the cluster itself, may each ask for one of these.
 		named, shared := object.(k8s.Object), isShared(object)
-		if key := fmt.Sprintf("%T %s/%s", object, named.GetNamespace(), named.GetName()); shared && asked[key] {
+		if key := keyOf(object); shared && asked[key] {
 			continue
 		} else if shared {
 			asked[key] = true
@@ -194,14 +195,7 @@ func (w *world) handlerObjects() (objects []runtime.Object, replicas int) {
 	if w.Install == nil {
 		return nil, 0
 	}
-	w.recorder.Record(history.Event{Kind: history.Settings, Attrs: w.Install.Settings()})
-	_, dial := w.cluster.HostIP()
-	objects = w.Install.Objects(render.Endpoints{
-		IMDS: w.mocks.IMDSURL(render.NodeName), AWS: w.mocks.AWSURL(render.PodName), QueueURL: w.mocks.QueueURL(),
-		Webhook: w.mocks.WebhookURL(), WebhookProxy: w.mocks.WebhookProxyURL(),
-		KubeHost: dial, KubePort: w.proxy.Port, KubeCA: w.proxy.CA,
-		Isolated: w.cluster.Isolated(), Metrics: readsMetrics(w.Scenario),
-	})
+	objects = w.installing(w.Install)
 	for _, deployment := range ofType[*appsv1.Deployment](objects) {
 		replicas = int(ptr.Deref(deployment.Spec.Replicas, 1))
 		if len(w.Scenario.Handler.StartOn) > 0 {
@@ -209,6 +203,64 @@ func (w *world) handlerObjects() (objects []runtime.Object, replicas int) {
 		}
 	}
 	return objects, replicas
+}
+
+// installing records an install's settings, and gives its objects.
+func (w *world) installing(install *render.Install) []runtime.Object {
+	w.recorder.Record(history.Event{Kind: history.Settings, Attrs: install.Settings()})
+	_, dial := w.cluster.HostIP()
+	w.release = install.Objects(render.Endpoints{
+		IMDS: w.mocks.IMDSURL(render.NodeName), AWS: w.mocks.AWSURL(render.PodName), QueueURL: w.mocks.QueueURL(),
+		Webhook: w.mocks.WebhookURL(), WebhookProxy: w.mocks.WebhookProxyURL(),
+		KubeHost: dial, KubePort: w.proxy.Port, KubeCA: w.proxy.CA,
+		Isolated: w.cluster.Isolated(), Metrics: readsMetrics(w.Scenario),
+	})
+	return w.release
+}
+
+// upgradeHandler does as Helm: it creates what is new, updates what was there, and then deletes what the chart no longer has.
+func (w *world) upgradeHandler(ctx context.Context) error {
+	if w.Install == nil {
+		return nil
+	}
+	old := map[string]k8s.Object{}
+	for _, object := range w.release {
+		old[keyOf(object)] = object.(k8s.Object)
+	}
+	objects := w.installing(w.Upgrades[0])
+	w.Upgrades = w.Upgrades[1:]
+	w.fleet.Admit(objects)
+	for _, object := range objects {
+		var err error
+		exists := old[keyOf(object)] != nil
+		if delete(old, keyOf(object)); !exists {
+			err = w.create(ctx, []runtime.Object{object})
+		} else if !isShared(object) {
+			err = retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+				wanted, present := object.(k8s.Object), object.DeepCopyObject().(k8s.Object)
+				err := w.creator.Get(ctx, wanted.GetName(), wanted.GetNamespace(), present)
+				wanted.SetResourceVersion(present.GetResourceVersion())
+				wanted.SetAnnotations(present.GetAnnotations()) // The controllers count their revisions there.
+				return cmp.Or(err, w.creator.Update(ctx, wanted))
+			})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for _, object := range old {
+		if _, isNamespace := object.(*corev1.Namespace); !isNamespace {
+			if err := w.creator.Delete(ctx, object); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func keyOf(object runtime.Object) string {
+	named := object.(k8s.Object)
+	return fmt.Sprintf("%T %s/%s", object, named.GetNamespace(), named.GetName())
 }
 
 func readsMetrics(s *scenario.Scenario) bool {

@@ -19,7 +19,9 @@ type Spec struct {
 	Scenario *scenario.Scenario
 	Mode     scenario.Mode
 	// Install is the rendered handler. It is nil in mode none.
-	Install        *render.Install
+	Install *render.Install
+	// Upgrades holds what each upgradeHandler step installs.
+	Upgrades       []*render.Install
 	HandlerVersion string
 	// World identifies the scenario, less its expectations.
 	World    string

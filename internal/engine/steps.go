@@ -66,6 +66,8 @@ func (w *world) play(ctx context.Context, index int, step scenario.Step) error {
 		return nil
 	case step.KillHandler != nil:
 		return w.killHandler(ctx, *step.KillHandler)
+	case step.UpgradeHandler != nil:
+		return w.upgradeHandler(ctx)
 	case step.Cordon != nil, step.Uncordon != nil:
 		patch := fmt.Appendf(nil, `{"spec":{"unschedulable":%t}}`, step.Cordon != nil)
 		return w.eachNode(nodes, func(name string) error {

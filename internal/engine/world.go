@@ -47,6 +47,8 @@ type world struct {
 	// installed holds the handler's objects and those of the workloads, so far.
 	installed []runtime.Object
 	workloads []scenario.Workload
+	// release holds the objects of the handler's latest install.
+	release []runtime.Object
 	// budgets holds those of the manifests.
 	budgets []*policyv1.PodDisruptionBudget
 

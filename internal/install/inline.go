@@ -15,14 +15,14 @@ import (
 
 // Conceal returns the scenario with a stand-in for each text that may be secret. That is what runs, so no secret can reach a
 // log or a history, and a saved run repeats exactly. Equal texts get equal stand-ins, in the checks too.
-func Conceal(original *scenario.Scenario) *scenario.Scenario {
+// The allowed variables, and the Helm values that are named like them, stay as they are.
+func Conceal(original *scenario.Scenario, allowed ...string) *scenario.Scenario {
 	var s scenario.Scenario
 	text, _ := json.Marshal(original) // A scenario is plain data.
 	_ = json.Unmarshal(text, &s)
-	m := &masker{standIns: map[string]string{}, text: string(text)}
-	for _, key := range slices.Sorted(maps.Keys(s.Handler.Values)) {
-		s.Handler.Values[key] = m.setting(key, s.Handler.Values[key])
-	}
+	m := &masker{standIns: map[string]string{}, text: string(text), allowed: allowed}
+	each(s.Handler.Values, m.setting)
+	scenario.Walk(&s, func(u *scenario.UpgradeHandler) { each(u.Values, m.setting) })
 	for _, object := range s.Handler.Manifests {
 		m.object(object)
 	}
@@ -52,6 +52,7 @@ func Conceal(original *scenario.Scenario) *scenario.Scenario {
 type masker struct {
 	standIns map[string]string
 	text     string
+	allowed  []string
 }
 
 var isStandIn = regexp.MustCompile(`^(X-Concealed|` + concealed + `\d*)$`).MatchString
@@ -98,6 +99,8 @@ func (m *masker) all(_ string, value any) any {
 func (m *masker) setting(name string, value any) any {
 	text, isText := value.(string)
 	switch {
+	case slices.ContainsFunc(m.allowed, func(allowed string) bool { return Fold(allowed) == Fold(name) }):
+		return value
 	case isText && shapes[Fold(name)] != nil:
 		return m.words(text)
 	case classOf(name) <= private || hasPrivatePart(name):

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/harness/scenario"
@@ -51,6 +52,13 @@ type Handler struct {
 	Settings
 	Version string
 	mode    scenario.Mode
+	// replaced holds the settings that upgrades have ended, the oldest first.
+	replaced []period
+}
+
+type period struct {
+	Settings
+	until time.Duration
 }
 
 // Of reads the handler's release and settings from a history.
@@ -58,7 +66,23 @@ func Of(run *index.Run) Handler {
 	attrs := func(kind history.Kind) map[string]string {
 		return cmp.Or(index.Last(run.ByKind[kind], index.Forever, kind), &history.Event{}).Attrs
 	}
-	return Handler{ParseSettings(attrs(history.Settings)), attrs(history.Began)["handlerVersion"], run.Mode}
+	h := Handler{Settings: ParseSettings(attrs(history.Settings)), Version: attrs(history.Began)["handlerVersion"], mode: run.Mode}
+	for all, i := run.ByKind[history.Settings], 1; i < len(all); i++ {
+		h.replaced = append(h.replaced, period{ParseSettings(all[i-1].Attrs), all[i].At})
+	}
+	return h
+}
+
+// during gives the handler with each of the settings that could have met a notice. Old pods outlive an upgrade for a while.
+func (h Handler) during(n *index.Notice) []Handler {
+	const rollout = 2 * time.Minute
+	all := []Handler{h}
+	for _, p := range h.replaced {
+		if n.At < p.until+rollout {
+			all = append(all, Handler{Settings: p.Settings, mode: h.mode})
+		}
+	}
+	return all
 }
 
 // CallsFor is the action that the notice calls for, before dryRun and cordonOnly take anything away.
@@ -75,15 +99,23 @@ func (h Handler) CallsFor(n *index.Notice) Action {
 }
 
 // Required is what the handler must do to the notice's node.
-func (h Handler) Required(n *index.Notice) Action { return min(h.CallsFor(n), h.limit()) }
+func (h Handler) Required(n *index.Notice) Action {
+	least := Drain
+	for _, then := range h.during(n) {
+		least = min(least, then.CallsFor(n), then.limit())
+	}
+	return least
+}
 
 // Permitted is the most that it may do. A raw message could mean anything, so it requires nothing, but it
 // justifies acting on an instance that it names.
-func (h Handler) Permitted(n *index.Notice) Action {
-	if n.Name == history.RawMessage && h.Manages(n.Host) {
-		return h.limit()
+func (h Handler) Permitted(n *index.Notice) (most Action) {
+	for _, then := range h.during(n) {
+		if most = max(most, min(then.CallsFor(n), then.limit())); n.Name == history.RawMessage && then.Manages(n.Host) {
+			most = max(most, then.limit())
+		}
 	}
-	return h.Required(n)
+	return most
 }
 
 func (h Handler) limit() Action {

@@ -10,7 +10,9 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/drainlab/drainlab/harness/scenario"
 	"github.com/drainlab/drainlab/internal/install"
+	"github.com/drainlab/drainlab/internal/nth"
 	"github.com/drainlab/drainlab/internal/plumbing/suggest"
 	"github.com/drainlab/drainlab/internal/plumbing/words"
 	"github.com/drainlab/drainlab/internal/plumbing/yamlfile"
@@ -23,6 +25,17 @@ const Name = ".drainlab.yaml"
 type File struct {
 	Name    string
 	Waivers []Waiver
+	Defects []Defect
+}
+
+// Defect accepts a failure of the handler, or says that one of its listed defects has been fixed.
+type Defect struct {
+	// KnownDefect has either an id or a check, and the reason as its Why.
+	scenario.KnownDefect
+	// Scenario is set with a check.
+	Scenario string
+	Fixed    bool
+	Line     int
 }
 
 // Waiver accepts the findings of a rule.
@@ -63,7 +76,10 @@ func Read(name string) (File, error) {
 	}
 	r, file := &reader{}, File{Name: name}
 	for _, doc := range parsed.Docs {
-		r.only(doc, "waivers")
+		r.only(doc, "waivers", "defects")
+		for _, entry := range r.list(doc, "defects") {
+			file.Defects = append(file.Defects, r.defect(entry))
+		}
 		for _, entry := range r.list(doc, "waivers") {
 			r.only(entry, "rule", "file", "about", "reason")
 			file.Waivers = append(file.Waivers, Waiver{
@@ -92,6 +108,33 @@ type reader struct{ problems yamlfile.Problems }
 
 func (r *reader) fail(at *yamlfile.Node, format string, args ...any) {
 	r.problems = append(r.problems, at.Problem(format, args...))
+}
+
+func (r *reader) defect(entry *yamlfile.Node) Defect {
+	d := Defect{Line: entry.Line, Fixed: r.text(entry, "status") == "fixed"}
+	if status := r.required(entry, "status"); status != "" && status != "accepted" && !d.Fixed {
+		r.fail(entry.At("status"), "status is accepted or fixed")
+	}
+	if d.ID, d.Why = r.text(entry, "id"), r.text(entry, "reason"); !d.Fixed {
+		d.Why = r.required(entry, "reason")
+	}
+	if d.ID == "" && !d.Fixed {
+		r.only(entry, "status", "reason", "scenario", "check", "observed", "mode")
+		d.Scenario, d.Check, d.Observed = r.required(entry, "scenario"), r.required(entry, "check"), r.required(entry, "observed")
+		if d.Mode = scenario.Mode(r.text(entry, "mode")); !slices.Contains([]scenario.Mode{"", scenario.IMDS, scenario.QueueMode}, d.Mode) {
+			r.fail(entry.At("mode"), "mode is imds or queue")
+		}
+		return d
+	}
+	r.only(entry, "id", "status", "reason")
+	if _, listed := nth.FindDefect(r.required(entry, "id")); !listed && d.ID != "" {
+		var ids []string
+		for _, known := range nth.Defects {
+			ids = append(ids, known.ID)
+		}
+		r.fail(entry.At("id"), "no listed defect has this id%s", suggest.Hint(d.ID, ids))
+	}
+	return d
 }
 
 func (r *reader) only(n *yamlfile.Node, keys ...string) {

@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"os/exec"
+	"strconv"
 	"strings"
 	"time"
 
@@ -88,7 +90,11 @@ func askEngine(ctx context.Context, name string) (engine, error) {
 }
 
 func (e engine) String() string {
-	return fmt.Sprintf("%d cores and %.0f GiB", e.cores, float64(e.memory)/gib)
+	size := fmt.Sprintf("%d cores and %.0f GiB", e.cores, float64(e.memory)/gib)
+	if limit, nodes := Inotify(); nodes == e.maxHosts() {
+		return fmt.Sprintf("%s, since fs.inotify.max_user_instances is %d", size, limit)
+	}
+	return size
 }
 
 // parallel counts on runs that mostly wait, and on 3 GiB for a control plane with a few nodes.
@@ -96,10 +102,30 @@ func (e engine) parallel() int {
 	return max(1, min(e.cores+1, int(e.memory/(3*gib)), 8))
 }
 
-// maxHosts gives nodes half of the memory, at 256 MiB each. The cap leaves the kind network's addresses
-// and the kernel's inotify instances to spare.
+// maxHosts gives nodes half of the memory, at 256 MiB each. The cap leaves the kind network's addresses to spare.
 func (e engine) maxHosts() int {
-	return min(12*e.cores, int(e.memory/2/(gib/4)), 64)
+	_, byInotify := Inotify()
+	return min(12*e.cores, int(e.memory/2/(gib/4)), 64, byInotify)
+}
+
+// Inotify gives the kernel's limit on inotify instances, and how many nodes that has room for. The limit is 0 if the engine runs on another kernel.
+func Inotify() (limit, nodes int) {
+	text, _ := os.ReadFile("/proc/sys/fs/inotify/max_user_instances")
+	limit, _ = strconv.Atoi(strings.TrimSpace(string(text)))
+	_, err := os.Stat("/sys/fs/cgroup/cgroup.controllers")
+	return limit, nodesWithin(limit, err == nil)
+}
+
+// nodesWithin leaves some instances to control planes and to the rest of the machine. On cgroup v2 each container takes one too.
+func nodesWithin(instances int, cgroupV2 bool) int {
+	const reserved, perNode, perNodeOnV2 = 32, 10, 16
+	switch {
+	case instances == 0:
+		return math.MaxInt
+	case cgroupV2:
+		return max(1, (instances-reserved)/perNodeOnV2)
+	}
+	return max(1, (instances-reserved)/perNode)
 }
 
 func (e engine) kind() *kindcluster.Provider {

@@ -14,15 +14,14 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
-	"sigs.k8s.io/kind/pkg/apis/config/defaults"
 	"sigs.k8s.io/kind/pkg/cluster/nodes"
 
 	"github.com/drainlab/drainlab/internal/cluster"
 	"github.com/drainlab/drainlab/internal/plumbing/proc"
 )
 
-// DefaultNodeImage is kind's stock node image, pinned by digest.
-const DefaultNodeImage = "docker.io/" + defaults.Image
+// DefaultNodeImage is kind's stock image of the Kubernetes version that our CI runs.
+const DefaultNodeImage = "docker.io/kindest/node:v1.34.3@sha256:08497ee19eace7b4b5348db5c6a1591d7752b164530a36f855cb0f2bdcbadd48"
 
 // setUpTimeout bounds the making of one control plane or host, on a machine that may be very busy.
 const setUpTimeout = 10 * time.Minute

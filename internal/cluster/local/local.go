@@ -23,8 +23,8 @@ import (
 // Config is what a provider works with.
 type Config struct {
 	Scope proc.Scope
-	// HandlerProgram is what pods of cluster.HandlerImage run.
-	HandlerProgram string
+	// HandlerProgram is what pods of cluster.HandlerImage run, and EarlierProgram those of cluster.EarlierImage.
+	HandlerProgram, EarlierProgram string
 }
 
 // New returns a provider that starts a new cluster for every run.
@@ -108,7 +108,7 @@ func (c *localCluster) start(ctx context.Context, config Config, needs cluster.N
 	c.Kubelets, err = kubelet.Start(kubelet.Config{
 		Client:   c.client,
 		Reporter: needs.Reporter,
-		Sandbox:  sandbox.Runner{Scope: config.Scope, Program: config.HandlerProgram, Env: needs.HandlerEnv, Dir: c.dir, Client: c.client},
+		Sandbox:  sandbox.Runner{Scope: config.Scope, Program: config.HandlerProgram, Earlier: config.EarlierProgram, Env: needs.HandlerEnv, Dir: c.dir, Client: c.client},
 		Fail:     c.fail,
 	})
 	return err

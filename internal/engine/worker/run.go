@@ -25,7 +25,7 @@ const stopLimit = 10 * time.Second
 
 // Run is engine.Run on the local cluster, with a clock that skips idle time. The program of spec.Scope and the
 // handler's must both have the overlay. busy hears of a process that keeps time from skipping for long.
-func Run(ctx context.Context, spec engine.Spec, handlerProgram string, busy func(timeskip.Role)) ([]history.Event, error) {
+func Run(ctx context.Context, spec engine.Spec, programs Programs, busy func(timeskip.Role)) ([]history.Event, error) {
 	scope, end, err := spec.Scope.Nested()
 	if err != nil {
 		return nil, err
@@ -63,7 +63,7 @@ func Run(ctx context.Context, spec engine.Spec, handlerProgram string, busy func
 	}()
 
 	// Until it has the whole request, the worker would be waiting for something that is not on its clock.
-	err = json.NewEncoder(stdin).Encode(request{spec, handlerProgram})
+	err = json.NewEncoder(stdin).Encode(request{spec, programs})
 	defer context.AfterFunc(ctx, func() { _ = stdin.Close() })()
 	ticking, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var skipping errgroup.Group

@@ -25,9 +25,12 @@ const Child = "run"
 
 // request is the worker's standard input. Closing that ends the run.
 type request struct {
-	Spec           engine.Spec
-	HandlerProgram string
+	Spec     engine.Spec
+	Programs Programs
 }
+
+// Programs are the handler under test, and any build that runs are upgraded from.
+type Programs struct{ Handler, Earlier string }
 
 // reply is a line of the worker's standard output: a phase, or else the end of the run.
 type reply struct {
@@ -60,7 +63,7 @@ func Main([]string) error {
 		}
 		return cmp.Or(history.Write(file, events), file.Close(), replies.Encode(last))
 	}
-	spec.Provider = local.New(local.Config{Scope: spec.Scope, HandlerProgram: asked.HandlerProgram})
+	spec.Provider = local.New(local.Config{Scope: spec.Scope, HandlerProgram: asked.Programs.Handler, EarlierProgram: asked.Programs.Earlier})
 	spec.Progress = func(phase string) { _ = replies.Encode(reply{Phase: phase}) } // If nobody reads, we are about to be killed.
 	var err error
 	inspected := false

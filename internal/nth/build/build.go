@@ -4,11 +4,13 @@ package build
 import (
 	"cmp"
 	"context"
+	"debug/buildinfo"
 	"fmt"
 	"os"
 	"regexp"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/gofrs/flock"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -38,9 +40,12 @@ type Build struct {
 	Source string
 	// Digest identifies the content: a release's module sum, a checkout's hash, or an image's digest.
 	Digest string
+	// Commit is that of a checkout, with -dirty after it if the checkout has changes.
+	Commit string
 
-	chart    *chart.Chart
-	progress func(string)
+	chart       *chart.Chart
+	progress    func(string)
+	instruments Instruments
 	// A build has either code or an image.
 	code  *code
 	image v1.Image
@@ -55,6 +60,8 @@ type code struct {
 	mu sync.Mutex
 	// inUse is the lock that reserve took. It goes with the process, or once nothing refers to the Build.
 	inUse *flock.Flock
+	// goVersion is that of the program that was last asked for.
+	goVersion atomic.Value
 }
 
 // target is a program to compile.
@@ -62,6 +69,7 @@ type target struct {
 	goos, path string
 	// skipping asks for the overlay that lets the program skip idle time.
 	skipping bool
+	Instruments
 }
 
 // InputError means that the Source is at fault. Any other error is a failure of the harness or its machine.
@@ -156,3 +164,17 @@ func appVersion(c *chart.Chart) string {
 
 // Chart is the chart in use. Callers must not change it.
 func (b *Build) Chart() *chart.Chart { return b.chart }
+
+// GoVersion names the Go release that compiled the handler. It is empty until then, and for an image.
+func (b *Build) GoVersion() (version string) {
+	if b.code != nil {
+		version, _ = b.code.goVersion.Load().(string)
+	}
+	return version
+}
+
+func (c *code) built(program string) {
+	if info, err := buildinfo.ReadFile(program); err == nil {
+		c.goVersion.Store(info.GoVersion)
+	}
+}

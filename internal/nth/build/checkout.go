@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -60,10 +61,20 @@ func getCheckout(dir string) (*Build, error) {
 	}
 	return &Build{
 		Source: dir,
+		Commit: commitOf(dir),
 		Digest: fmt.Sprintf("sha256:%x", digest.Sum(nil)),
 		chart:  own,
 		code:   &code{key: checkoutsKey + "/" + codeHash, compile: compileCheckout},
 	}, nil
+}
+
+// commitOf gives nothing for a folder that is not the top of a Git checkout.
+func commitOf(dir string) string {
+	if _, err := os.Stat(filepath.Join(dir, ".git")); err != nil {
+		return ""
+	}
+	described, _ := exec.Command("git", "-C", dir, "-c", "core.fsmonitor=false", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*").Output()
+	return strings.TrimSpace(string(described))
 }
 
 // hashCode hashes all that `go build` can read in the module at dir, and in the folders that its go.mod

@@ -34,7 +34,7 @@ func (b *Build) Image(ctx context.Context) (v1.Image, error) {
 		return b.image, nil
 	}
 	b.code.reserve(ctx)
-	return cachedImage(ctx, b.code.key+"/image-"+runtime.GOARCH, func(scratch string) (v1.Image, error) {
+	image, err := cachedImage(ctx, b.code.key+"/image-"+runtime.GOARCH, func(scratch string) (v1.Image, error) {
 		b.progress("building the image of handler " + b.Version + " (once; this can take minutes)")
 		program := filepath.Join(scratch, nth.Program)
 		if err := b.code.compile(ctx, target{goos: nodePlatform.OS, path: program}); err != nil {
@@ -44,8 +44,17 @@ func (b *Build) Image(ctx context.Context) (v1.Image, error) {
 		if err != nil {
 			return nil, err
 		}
-		return ociimage.Of(data, v1.Config{Entrypoint: []string{"/" + nth.Program}, User: "1000", WorkingDir: "/"})
+		b.code.built(program)
+		return ociimage.Of(data, v1.Config{Entrypoint: []string{"/" + nth.Program}, User: "1000", WorkingDir: "/", Labels: map[string]string{goLabel: b.GoVersion()}})
 	})
+	if err != nil {
+		return nil, err
+	}
+	config, err := image.ConfigFile()
+	if err == nil {
+		b.code.goVersion.Store(config.Config.Labels[goLabel])
+	}
+	return image, err
 }
 
 // cachedImage keeps an image as an OCI layout, so that a later run compresses and fetches nothing.
@@ -126,3 +135,6 @@ func pullImage(ctx context.Context, reference name.Reference, progress func(stri
 func imageKey(digest v1.Hash) string {
 	return "handler/images/" + digest.Hex + "-" + runtime.GOARCH
 }
+
+// goLabel holds the Go version in an image that we built.
+const goLabel = "drainlab.io/go"

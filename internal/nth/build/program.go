@@ -31,14 +31,14 @@ func (b *Build) program(ctx context.Context, skipping bool) (string, error) {
 		return "", badInput("%s is a container image, which only kind can run: pass --cluster kind", b.Source)
 	}
 	b.code.reserve(ctx)
-	key := fmt.Sprintf("%s/program-%s-%s", b.code.key, runtime.GOOS, runtime.GOARCH)
+	key := fmt.Sprintf("%s/program-%s-%s", b.code.key, runtime.GOOS, runtime.GOARCH) + b.instruments.key()
 	if skipping {
 		key += "-" + overlay.Tag
 	}
 	dir, err := gobuild.Cached(ctx, key, func(out string) error {
 		b.progress("building handler " + b.Version + " (once; this can take minutes)")
 		program := filepath.Join(out, nth.Program)
-		if err := b.code.compile(ctx, target{runtime.GOOS, program, skipping}); err != nil {
+		if err := b.code.compile(ctx, target{runtime.GOOS, program, skipping, b.instruments}); err != nil {
 			return err
 		}
 		if err := relocateServiceAccount(program); err != nil {
@@ -49,6 +49,7 @@ func (b *Build) program(ctx context.Context, skipping bool) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	b.code.built(filepath.Join(dir, nth.Program))
 	return filepath.Join(dir, nth.Program), nil
 }
 

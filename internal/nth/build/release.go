@@ -109,6 +109,18 @@ func compile(ctx context.Context, dir string, t target) error {
 		}
 		command, env = toolchain.Go(), append(env, toolchain.Env...)
 	}
-	_, err := gobuild.Run(ctx, command, dir, env, "build", "-o", t.path, "./cmd")
+	args := []string{"build", "-o", t.path}
+	if t.Race {
+		args, env = append(args, "-race"), append(env, "CGO_ENABLED=1")
+	}
+	if t.Cover {
+		linked := t.path + "-source"
+		defer os.RemoveAll(linked)
+		if err := withFlush(dir, linked); err != nil {
+			return err
+		}
+		dir, args = linked, append(args, "-cover", "-covermode=atomic")
+	}
+	_, err := gobuild.Run(ctx, command, dir, env, append(args, "./cmd")...)
 	return err
 }

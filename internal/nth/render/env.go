@@ -76,6 +76,11 @@ func (r *renderer) environment(given givenWorkload) environment {
 	for _, name := range slices.Sorted(maps.Keys(vars.byName)) {
 		v := vars.byName[name]
 		s, known := nth.Variables[name]
+		if !known && slices.Contains(r.allowed, name) {
+			if known = true; strings.Contains(v.value, "://") {
+				r.problem(r.locateVariable(given, name), "%s holds an address, and the handler may reach nothing but the mocks", name)
+			}
+		}
 		switch {
 		case !known, s.Private && (v.unknown != "" || v.field != ""):
 			r.drop("variable %s", name)

@@ -61,6 +61,7 @@ type renderer struct {
 	mode      scenario.Mode
 	version   string
 	namespace string
+	allowed   []string
 
 	// configMaps holds the scenario's and the rendered ones, to read settings from.
 	configMaps map[string]map[string]string
@@ -70,9 +71,11 @@ type renderer struct {
 	problems   scenario.Problems
 }
 
-// Render installs the build's chart, or the scenario's manifests, on paper. Its error is scenario.Problems.
-func Render(b *build.Build, s *scenario.Scenario, mode scenario.Mode) (*Install, error) {
+// Render installs the build's chart, or the scenario's manifests, on paper. The allowed variables reach the handler
+// although drainlab does not know them. Its error is scenario.Problems.
+func Render(b *build.Build, s *scenario.Scenario, mode scenario.Mode, allowed ...string) (*Install, error) {
 	r := &renderer{
+		allowed:    allowed,
 		install:    &Install{Version: b.Version},
 		scenario:   s,
 		mode:       mode,

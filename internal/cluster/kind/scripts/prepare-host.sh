@@ -17,6 +17,12 @@ cat >/etc/cni/net.d/10-drainlab.conflist <<CONF
 CONF
 iptables -t nat -A POSTROUTING -s "$pod_cidr" ! -d "$pod_cidr" -j MASQUERADE
 
+# The engine's resolver is on this network, and would answer for any name.
+for protocol in udp tcp; do
+  iptables -t mangle -A PREROUTING -p $protocol --dport 53 -j DROP
+  iptables -t mangle -A OUTPUT -p $protocol --dport 53 -j DROP
+done
+
 # With no default route, nothing on the node can reach a registry, AWS or a real metadata service.
 read -r _ _ gateway _ < <(ip -4 route show default)
 [[ $host_ip == "$gateway" ]] || ip route add "$host_ip" via "$gateway"

@@ -71,6 +71,12 @@ func Start(config Config) (*Kubelets, error) {
 	// client-go would log its retries to the user's terminal.
 	k.ctx, k.cancel = context.WithCancel(logr.NewContext(context.Background(), logr.Discard()))
 	go informer.RunWithContext(k.ctx)
+	_, nodes := cache.NewInformerWithOptions(cache.InformerOptions{
+		ListerWatcher: cache.NewListWatchFromClient(config.Client.CoreV1().RESTClient(), "nodes", corev1.NamespaceAll, fields.Everything()),
+		ObjectType:    &corev1.Node{},
+		Handler:       cache.ResourceEventHandlerFuncs{UpdateFunc: func(_, node any) { k.nodeChanged(node.(*corev1.Node)) }},
+	})
+	go nodes.RunWithContext(k.ctx)
 	return k, nil
 }
 

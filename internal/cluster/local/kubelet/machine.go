@@ -2,6 +2,7 @@ package kubelet
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"sync"
 	"time"
@@ -18,6 +19,7 @@ type machine struct {
 	kubelets *Kubelets
 	node     cluster.Node
 	booted   time.Time
+	bootID   string
 	// power ends when the machine halts.
 	power    context.Context
 	cutPower context.CancelFunc
@@ -47,7 +49,7 @@ func (k *Kubelets) powerOn(node cluster.Node) (*machine, error) {
 	if k.machines[node.Name] != nil {
 		return nil, fmt.Errorf("node %s is already running", node.Name)
 	}
-	m := &machine{kubelets: k, node: node, booted: time.Now().Add(-node.Uptime), workers: map[types.UID]*worker{}}
+	m := &machine{kubelets: k, node: node, bootID: rand.Text(), booted: time.Now().Add(-node.Uptime), workers: map[types.UID]*worker{}}
 	m.mounts = map[types.UID][]corev1.UniqueVolumeName{}
 	m.power, m.cutPower = context.WithCancel(k.ctx)
 	m.tasks.Add(1)

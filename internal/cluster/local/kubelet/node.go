@@ -2,7 +2,6 @@ package kubelet
 
 import (
 	"context"
-	"crypto/rand"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -14,6 +13,7 @@ import (
 	"k8s.io/component-helpers/apimachinery/lease"
 	"k8s.io/utils/clock"
 
+	"github.com/drainlab/drainlab/internal/cluster"
 	"github.com/drainlab/drainlab/internal/cluster/local/sandbox"
 )
 
@@ -21,6 +21,7 @@ import (
 const (
 	leaseSeconds = 40
 	leaseRenewal = 10 * time.Second
+	statusPeriod = 10 * time.Second
 )
 
 // register creates the Node. After a reboot the Node is there, and keeps its labels and taints.
@@ -47,6 +48,30 @@ func (m *machine) updateStatus(ctx context.Context, ready bool) (node *corev1.No
 	return node, err
 }
 
+// nodeChanged corrects a running machine's status at its next turn, if the node controller has given it up. Watching for that spares every node a read in each period.
+func (k *Kubelets) nodeChanged(node *corev1.Node) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	m := k.machines[node.Name]
+	if m == nil || m.phase != running || cluster.IsNodeReady(node) {
+		return
+	}
+	m.tasks.Go(func() {
+		select {
+		case <-m.power.Done():
+			return
+		case <-time.After(statusPeriod - time.Since(m.booted)%statusPeriod):
+		}
+		k.write(m.power, "node "+node.Name, func() error {
+			k.mu.Lock()
+			ready := m.phase == running
+			k.mu.Unlock()
+			_, err := m.updateStatus(m.power, ready)
+			return err
+		})
+	})
+}
+
 // fillStatus describes a machine that has just booted, or with ready false one that is shutting down.
 func (m *machine) fillStatus(node *corev1.Node, ready bool) {
 	now := metav1.Now()
@@ -63,7 +88,7 @@ func (m *machine) fillStatus(node *corev1.Node, ready bool) {
 	if ready {
 		readiness = condition(corev1.NodeReady, corev1.ConditionTrue, "KubeletReady", "")
 		node.Status.NodeInfo = corev1.NodeSystemInfo{
-			BootID:          rand.Text(),
+			BootID:          m.bootID,
 			OperatingSystem: node.Labels[corev1.LabelOSStable],
 			Architecture:    node.Labels[corev1.LabelArchStable],
 		}

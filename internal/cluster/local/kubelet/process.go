@@ -130,7 +130,7 @@ var (
 func (w *worker) startProcess() (process, time.Duration, error) {
 	m, config, spec, uid := w.machine, w.machine.kubelets.config, &w.pod.Spec, w.pod.UID
 	switch image := spec.Containers[0].Image; {
-	case image != cluster.WorkloadImage && image != cluster.HandlerImage:
+	case image != cluster.WorkloadImage && image != cluster.HandlerImage && image != cluster.EarlierImage:
 		return nil, 0, errUnknownImage
 	case len(spec.Containers) > 1 || len(spec.InitContainers) > 0:
 		return nil, 0, errors.New("a pod may have only one container")

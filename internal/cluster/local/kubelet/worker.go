@@ -157,7 +157,6 @@ func (w *worker) announce(p process, startup time.Duration) {
 func (w *worker) finish() {
 	w.state.finished()
 	if w.shutdownShare.Load() > 0 {
-		w.state.phase = corev1.PodFailed
 		w.state.reason, w.state.message = reasonShutDown, "The node shut down."
 	}
 	w.publish()

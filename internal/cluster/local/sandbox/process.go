@@ -5,9 +5,12 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"syscall"
+	"time"
 
+	"github.com/drainlab/drainlab/internal/cluster"
 	"github.com/drainlab/drainlab/internal/timeskip"
 )
 
@@ -59,7 +62,18 @@ func readLines(output io.Reader, log func(string)) {
 func (p *Process) Terminate() { _ = p.cmd.Process.Signal(syscall.SIGTERM) }
 
 // Kill sends SIGKILL, unless the process has ended.
-func (p *Process) Kill() { _ = p.cmd.Process.Kill() }
+func (p *Process) Kill() {
+	// A build that counts its statements writes them out on this signal, and then kills itself.
+	if slices.ContainsFunc(p.cmd.Env, func(variable string) bool { return strings.HasPrefix(variable, cluster.CoverEnv+"=") }) {
+		_ = p.cmd.Process.Signal(syscall.SIGUSR1)
+		const patience = 10 * time.Second
+		select {
+		case <-p.done:
+		case <-time.After(patience):
+		}
+	}
+	_ = p.cmd.Process.Kill()
+}
 
 // Done is closed once the process has ended and all its output is logged.
 func (p *Process) Done() <-chan struct{} { return p.done }

@@ -24,9 +24,9 @@ var ErrNotYet = errors.New("cannot start yet")
 // Runner starts the processes of one cluster.
 type Runner struct {
 	Scope proc.Scope
-	// Program is what every pod runs. It reads its token relative to its working folder.
-	Program string
-	Env     cluster.HandlerEnv
+	// Program is what a pod runs, unless its image is cluster.EarlierImage. Both read their token relative to their working folder.
+	Program, Earlier string
+	Env              cluster.HandlerEnv
 	// Dir holds the pods' folders.
 	Dir    string
 	Client kubernetes.Interface
@@ -83,7 +83,7 @@ func (r Runner) startIn(ctx context.Context, b box, log func(string)) (*Process,
 	}
 	env["HOME"] = b.dir
 
-	program, err := filepath.Abs(r.Program)
+	program, err := filepath.Abs(map[bool]string{true: r.Earlier, false: r.Program}[b.container.Image == cluster.EarlierImage])
 	if err != nil {
 		return nil, err
 	}

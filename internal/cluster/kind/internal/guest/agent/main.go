@@ -75,7 +75,25 @@ func (m *Machine) Boot(request protocol.BootRequest, _ *protocol.Nothing) error 
 	if err := run("systemctl", "start", "containerd"); err != nil {
 		return err
 	}
+	go m.superviseKubelet()
 	return run("systemctl", "start", "kubelet")
+}
+
+// superviseKubelet restarts a kubelet that exits, as some do once on cgroup v2 after making their cgroup. One that keeps on ends the agent, with its log.
+// systemd cannot do this, since it would bring the kubelet back after a halt.
+func (m *Machine) superviseKubelet() {
+	const mostRestarts = 2
+	for restarts := 0; ; time.Sleep(time.Second) {
+		m.power.Lock()
+		if !m.halted && len(processesIn("kubelet.service")) == 0 {
+			if restarts++; restarts > mostRestarts {
+				journal, _ := exec.Command("journalctl", "--unit", "kubelet", "--identifier", "kubelet", "--lines", "5", "--output", "cat").CombinedOutput()
+				log.Fatalf("the kubelet keeps exiting:\n%s", journal)
+			}
+			_ = run("systemctl", "start", "kubelet") // The next look tells whether it did.
+		}
+		m.power.Unlock()
+	}
 }
 
 // ShutDown tells the kubelet that the machine is going down, and waits until it has stopped its pods.
