@@ -129,6 +129,7 @@ func TestStandingRules(t *testing.T) {
 		{"panic after that", "noCrash", good.with(kill, exit(16, 137), exit(18, 2)), check.Fail, "code 2"},
 		{"stopped by a shutdown", "noCrash", good.with(shutdown, exit(16, 0)), check.Pass, ""},
 		{"the known race in a shutdown", "noCrash", good.with(shutdown, says(nth.Farewell), says(nth.ExitPanic), exit(16, 2)), check.Pass, ""},
+		{"a panic in the other race", "noCrash", good.with(shutdown, says(nth.Farewell), says(nth.ExitCancellation), exit(16, 2)), check.Pass, ""},
 		{"that panic with no farewell", "noCrash", good.with(shutdown, says(nth.ExitPanic), exit(16, 2)), check.Fail, "code 2"},
 		{"another panic in a shutdown", "noCrash", good.with(shutdown, says(nth.Farewell), says("panic: nil map"), exit(16, 2)), check.Fail, "code 2"},
 		{"reboot", "noCrash", good.with(h.Event{At: sec(15), Kind: h.PoweredOff, Node: "a-1"}, exit(18, 255)), check.Pass, ""},

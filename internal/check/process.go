@@ -103,9 +103,8 @@ func (r *run) wasStopped(p *index.Pod, exit *event) bool {
 			accounted = accounted || exit.Status == 137
 		}
 	}
-	tripped := func(race exitRace) bool {
-		return race.lost.Pod == exit.Pod && race.lost.At > previousExit && strings.Contains(race.lost.Text, nth.ExitPanic)
-	}
+	// With dryRun and taintNode, the search for a nameless node is a panic too.
+	tripped := func(race exitRace) bool { return race.lost.Pod == exit.Pod && race.lost.At > previousExit }
 	return accounted || told && (slices.Contains(stopCodes, exit.Status) || slices.ContainsFunc(r.exitRaces(), tripped))
 }
 

@@ -22,7 +22,20 @@ const scrapePeriod = 400 * time.Millisecond
 // scrapeMetrics records each series on each handler's metrics page when it appears or changes.
 func (w *world) scrapeMetrics(ctx context.Context) {
 	latest := map[string]float64{}
-	for clock.Sleep(ctx, scrapePeriod) == nil {
+	var scraped, active time.Duration
+	for read := 0; clock.Sleep(ctx, scrapePeriod) == nil; {
+		// A handler that only polls has nothing new to count, and scraping would be most of the cost of a long wait.
+		const settle, idlePeriod = 2 * time.Second, 10 * time.Second
+		events, now := w.recorder.Events(), w.recorder.Now()
+		for ; read < len(events); read++ {
+			if e := events[read]; e.Kind != history.Poll && e.Kind != history.Metric && e.Name != "sqs:ReceiveMessage" {
+				active = e.At
+			}
+		}
+		if now > active+settle && now < scraped+idlePeriod {
+			continue
+		}
+		scraped = now
 		for _, pod := range w.observer.Pods()[history.HandlerWorkload] {
 			// No answer is no failure of ours: the server may be off, and a check may ask exactly that.
 			if page, err := w.cluster.Metrics(ctx, pod); err == nil {

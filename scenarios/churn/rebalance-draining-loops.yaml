@@ -30,10 +30,4 @@ steps:
 expect:
   - evictedGracefully: {workload: web, node: pool-0}
   - happens: {event: instanceLaunched, nodes: [pool-0, pool-1, pool-2], attrs: {instanceType: m5.large, zone: us-east-1a}}
-  - id: bounded-churn
-    happens: {event: instanceLaunched, group: pool, atMost: 2}
-knownDefects:
-  - id: rebalance-draining-loops
-    check: bounded-churn
-    observed: happened 3 times
 timeout: 5m

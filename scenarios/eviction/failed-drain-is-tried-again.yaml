@@ -1,7 +1,7 @@
 version: 1
 name: failed-drain-is-tried-again
 description: A drain that a budget made fail is tried again, and succeeds once the budget has room.
-labels: [core, budgets]
+labels: [extended, budgets]
 handler:
   values: {nodeTerminationGracePeriod: 4, sqsMsgVisibilityTimeoutSec: 3, emitKubernetesEvents: true}
 nodeGroups:

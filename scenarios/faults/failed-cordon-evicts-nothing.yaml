@@ -1,7 +1,7 @@
 version: 1
 name: failed-cordon-evicts-nothing
 description: When the cordon is refused, no pod is evicted until a later attempt has cordoned the node.
-labels: [core, faults, order]
+labels: [extended, faults, order]
 handler:
   values: {sqsMsgVisibilityTimeoutSec: 3}
 nodeGroups:

@@ -1,7 +1,7 @@
 version: 1
 name: failed-lookup-keeps-the-message
 description: When EC2 fails past the SDK's retries, the message stays and its next delivery drains the node.
-labels: [core, faults, messages]
+labels: [extended, faults, messages]
 handler:
   mode: queue
   values: {sqsMsgVisibilityTimeoutSec: 3}

@@ -1,7 +1,7 @@
 version: 1
 name: imds-errors-are-outlived
 description: Three failed polls do not end the handler, and the notice is acted on afterwards.
-labels: [core, faults]
+labels: [extended, faults]
 handler:
   mode: imds
 nodeGroups:

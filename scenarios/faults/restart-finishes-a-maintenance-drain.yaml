@@ -1,7 +1,7 @@
 version: 1
 name: restart-finishes-a-maintenance-drain
 description: A handler that is killed in the middle of a maintenance drain finishes it after its restart.
-labels: [extended, faults]
+labels: [core, faults]
 handler:
   mode: imds
 nodeGroups:

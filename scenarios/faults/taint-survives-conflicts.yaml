@@ -1,7 +1,7 @@
 version: 1
 name: taint-survives-conflicts
 description: A taint whose write meets two conflicts is written again.
-labels: [core, faults]
+labels: [extended, faults]
 handler:
   mode: queue
   values: {taintNode: true}

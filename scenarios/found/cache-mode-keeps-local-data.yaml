@@ -1,7 +1,7 @@
 version: 1
 name: cache-mode-keeps-local-data
 description: With deleteLocalData off, a pod with an emptyDir is not evicted under USE_APISERVER_CACHE either.
-labels: [extended, eviction]
+labels: [core, eviction]
 handler:
   mode: queue
   values:

@@ -1,7 +1,7 @@
 version: 1
 name: cache-mode-outlives-a-failed-listing
 description: Under USE_APISERVER_CACHE, a drain that cannot list the node's pods fails and is tried again.
-labels: [extended, faults, eviction]
+labels: [core, faults, eviction]
 handler:
   mode: imds
   values:
@@ -13,7 +13,7 @@ workloads:
   - {name: web}
 steps:
   - fault: {call: "kubernetes:listPods", effect: serverError, times: 2}
-  - spotInterruption: {node: spot-0, alone: true}
+  - spotInterruption: {node: spot-0, alone: true, deadline: 30s}
 expect:
   - noticesHandled: {}
 knownDefects:

@@ -1,7 +1,7 @@
 version: 1
 name: failed-provider-id-lookup-is-tried-again
 description: With useProviderId, a notice whose node lookup fails once is acted on when its message comes back.
-labels: [extended, faults, targeting]
+labels: [core, faults, targeting]
 handler:
   mode: queue
   values: {useProviderId: true, sqsMsgVisibilityTimeoutSec: 2}
@@ -9,7 +9,7 @@ nodeGroups:
   - {name: spot}
 steps:
   - fault: {call: "kubernetes:listNodes", effect: serverError, times: 1}
-  - spotInterruption: {node: spot-0, alone: true}
+  - spotInterruption: {node: spot-0, alone: true, deadline: 30s}
 expect:
   - noticesHandled: {}
 knownDefects:

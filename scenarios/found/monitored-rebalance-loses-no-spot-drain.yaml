@@ -1,7 +1,7 @@
 version: 1
 name: monitored-rebalance-loses-no-spot-drain
 description: A spot notice that is waiting for its drain window is still drained after a rebalance recommendation has cordoned the node.
-labels: [extended, rebalance, concurrency]
+labels: [core, rebalance, concurrency]
 handler:
   mode: imds
   values: {enableRebalanceMonitoring: true, nodeTerminationGracePeriod: 112}

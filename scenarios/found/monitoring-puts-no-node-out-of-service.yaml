@@ -1,7 +1,7 @@
 version: 1
 name: monitoring-puts-no-node-out-of-service
 description: A rebalance recommendation that is only monitored leaves the node's pods running, with enableOutOfServiceTaint on too.
-labels: [extended, rebalance]
+labels: [core, rebalance]
 handler:
   mode: imds
   values: {enableRebalanceMonitoring: true, enableOutOfServiceTaint: true}
@@ -18,5 +18,5 @@ knownDefects:
   - id: monitoring-puts-no-node-out-of-service
     check: notEvicted
     observed: NoExecute
-  - {check: noStrayActs, observed: NoExecute, why: The same taint.}
+  - {id: monitoring-puts-no-node-out-of-service, check: noStrayActs, observed: NoExecute}
 timeout: 10s

@@ -1,7 +1,7 @@
 version: 1
 name: replacement-pod-is-left-alone
 description: Of two drains of one node, the slower does not evict a StatefulSet pod's successor on a healthy node.
-labels: [extended, eviction, concurrency]
+labels: [core, eviction, concurrency]
 handler:
   mode: queue
 nodeGroups:

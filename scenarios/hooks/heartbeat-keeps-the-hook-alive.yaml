@@ -1,7 +1,7 @@
 version: 1
 name: heartbeat-keeps-the-hook-alive
 description: A heartbeat carries a hook past its timeout while the pod is still stopping.
-labels: [core, upstream, hooks]
+labels: [upstream, hooks]
 handler:
   mode: queue
   values: {heartbeatInterval: 30, heartbeatUntil: 100}

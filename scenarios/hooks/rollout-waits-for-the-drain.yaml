@@ -1,7 +1,7 @@
 version: 1
 name: rollout-waits-for-the-drain
 description: A handler that is told to stop in mid-drain first finishes the drain and completes the hook.
-labels: [core, hooks]
+labels: [extended, hooks]
 handler:
   mode: queue
   values: {sqsMsgVisibilityTimeoutSec: 100}

@@ -1,7 +1,7 @@
 version: 1
 name: one-health-event-drains-every-instance
 description: A Health event that names three instances drains all three before its message is deleted.
-labels: [extended, messages]
+labels: [core, messages]
 handler:
   mode: queue
 nodeGroups:
@@ -12,5 +12,5 @@ expect:
   - cordoned: {group: pool, within: 8s}
 knownDefects:
   - {id: one-health-event-drains-every-instance, check: cordoned, observed: still schedulable}
-  - {check: noEarlyDelete, observed: not cordoned, why: The message is deleted after the first instance.}
+  - {id: one-health-event-drains-every-instance, check: noEarlyDelete, observed: not cordoned}
 timeout: 20s

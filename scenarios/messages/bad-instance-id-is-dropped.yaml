@@ -1,7 +1,7 @@
 version: 1
 name: bad-instance-id-is-dropped
 description: A notice whose instance id is malformed, or unknown to EC2, is deleted, and the handler lives.
-labels: [core, regressions, messages]
+labels: [regressions, messages]
 report: https://github.com/aws/aws-node-termination-handler/issues/1034
 handler:
   mode: queue

@@ -1,7 +1,7 @@
 version: 1
 name: health-event-of-another-service-is-dropped
 description: An AWS Health event that is not a scheduled change to EC2 is deleted, even if it names one of our instances.
-labels: [core, regressions, messages]
+labels: [regressions, messages]
 report: https://github.com/aws/aws-node-termination-handler/issues/550
 handler:
   mode: queue

@@ -1,7 +1,7 @@
 version: 1
 name: test-notifications-are-deleted
 description: Auto Scaling's test notification is deleted on first sight, in each of its shapes.
-labels: [core, regressions, messages]
+labels: [regressions, messages]
 report: https://github.com/aws/aws-node-termination-handler/issues/619
 handler:
   mode: queue

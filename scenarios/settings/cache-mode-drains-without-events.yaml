@@ -1,7 +1,7 @@
 version: 1
 name: cache-mode-drains-without-events
 description: With USE_APISERVER_CACHE and Kubernetes events off, the node is still drained.
-labels: [extended, eviction]
+labels: [core, eviction]
 handler:
   mode: queue
   values:
@@ -18,7 +18,7 @@ knownDefects:
   - id: cache-mode-drains-without-events
     check: drained
     observed: never evicted
-  - check: noEarlyDelete
+  - id: cache-mode-drains-without-events
+    check: noEarlyDelete
     observed: was still on
-    why: The drain that evicted nothing counts as a success.
 timeout: 20s

@@ -1,7 +1,7 @@
 version: 1
 name: spot-on-many-nodes-at-once
 description: Three nodes that get notices together are drained side by side, and the fourth is left alone.
-labels: [core, concurrency, targeting]
+labels: [extended, concurrency, targeting]
 nodeGroups:
   - {name: spot, count: 3}
   - {name: steady, capacityType: on-demand}

@@ -1,7 +1,7 @@
 version: 1
 name: spot-one-after-another
 description: A single worker that has finished one node is free for the next.
-labels: [core, concurrency]
+labels: [extended, concurrency]
 handler:
   mode: queue
   values: {workers: 1}

@@ -1,7 +1,7 @@
 version: 1
 name: spot-with-default-values
 description: With the chart's defaults, a spot notice means one cordon and one drain, and no taint, label or event.
-labels: [core, upstream, latency]
+labels: [upstream, latency]
 queue: {omit: [stateChange]}
 nodeGroups:
   - {name: spot, type: standalone, count: 2}

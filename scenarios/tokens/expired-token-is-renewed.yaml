@@ -1,7 +1,7 @@
 version: 1
 name: expired-token-is-renewed
 description: When its token stops working, the handler gets another and misses no notice.
-labels: [core, tokens]
+labels: [extended, tokens]
 handler:
   mode: imds
 nodeGroups:

@@ -1,7 +1,7 @@
 version: 1
 name: imds-v1-only
 description: Where IMDS issues no tokens, the handler does without.
-labels: [core, tokens]
+labels: [extended, tokens]
 handler:
   mode: imds
 nodeGroups:

@@ -1,7 +1,7 @@
 version: 1
 name: imds-v2-only
 description: Where IMDS requires tokens, the handler gets one and keeps using it.
-labels: [core, upstream, tokens]
+labels: [upstream, tokens]
 handler:
   mode: imds
 nodeGroups:
