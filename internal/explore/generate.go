@@ -156,6 +156,9 @@ func (a *generator) group(name string) *scenario.NodeGroup {
 	switch name {
 	case hooked:
 		g.TerminateHook = a.hook()
+	case slow:
+		g.TerminateHook = a.hook()
+		g.TerminateHook.Timeout = time.Minute
 	case growing:
 		g.LaunchHook = a.hook()
 	case steady, idle:
@@ -181,6 +184,7 @@ const (
 	spot     = "spot"
 	hooked   = "hooked"
 	growing  = "growing"
+	slow     = "slow"
 	steady   = "steady"
 	lone     = "lone"
 	managed  = "managed"

@@ -3,6 +3,7 @@ package explore
 import (
 	"bytes"
 	"testing"
+	"time"
 
 	"github.com/drainlab/drainlab/harness/scenario"
 	"github.com/drainlab/drainlab/internal/fleet"
@@ -59,11 +60,14 @@ func TestAShortSearchCoversTheVocabulary(t *testing.T) {
 		seen["churn"] = seen["churn"] || s.Churn != nil
 		for _, step := range s.Steps {
 			seen[step.Verb()] = true
+			seen["SIGTERM"] = seen["SIGTERM"] || step.KillHandler != nil && step.KillHandler.Graceful
+			seen["a long wait"] = seen["a long wait"] || step.Wait != nil && *step.Wait > time.Minute
+			seen["an endless fault"] = seen["an endless fault"] || step.Fault != nil && step.Fault.Times == 0 && step.Fault.For == 0
 		}
 	}
 	for _, verb := range []string{
 		"spotInterruption", "rebalanceRecommendation", "scheduledMaintenance", "endMaintenance", "reboot", "stateChange",
-		"scaleIn", "scaleOut", "message", "fault", "expireTokens", "killHandler", "cordon", "churn",
+		"scaleIn", "scaleOut", "message", "fault", "expireTokens", "killHandler", "cordon", "churn", "SIGTERM", "a long wait", "an endless fault",
 	} {
 		if !seen[verb] {
 			t.Errorf("no scenario has %s", verb)

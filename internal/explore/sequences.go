@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"slices"
 	"time"
 
 	"github.com/drainlab/drainlab/harness/scenario"
@@ -71,6 +72,18 @@ var sequences = []sequence{
 		// The poll that meets the 401 is lost, so the notice comes after it.
 		a.interrupt(at+2500*time.Millisecond, node)
 	}},
+	// The long stories: a notice after minutes of other work, and a hook that only heartbeats keep open.
+	{imds: 1, queue: 1, add: func(a *generator, _ time.Duration) { a.interrupt(a.moment(60, 240), a.node(lone)) }},
+	{queue: 1, add: func(a *generator, at time.Duration) {
+		values, node := a.s.Handler.Values, a.node(slow)
+		values["heartbeatInterval"], values["heartbeatUntil"] = 30, 600
+		w := scenario.Default[scenario.Workload]()
+		w.Name, w.Kind, w.StartOn = "slow-on-"+node.Node, "Pod", []string{node.Node}
+		w.GracePeriod, w.Shutdown = 2*time.Minute, scenario.Shutdown(a.seconds(65, 100))
+		a.s.Workloads = append(a.s.Workloads, w)
+		a.at(at, scenario.Step{ScaleIn: &node})
+		a.at(at+2*time.Minute, scenario.Step{Wait: new(time.Second)})
+	}},
 	{queue: 3, add: func(a *generator, at time.Duration) { a.interrupt(at, a.node(untagged)) }},
 	{queue: 2, add: func(a *generator, at time.Duration) {
 		node := a.node(away)
@@ -121,9 +134,9 @@ func (a *generator) withdraw(at time.Duration, node scenario.Target) {
 var (
 	kubernetesCalls = []string{
 		"kubernetes", "kubernetes:listNodes", "kubernetes:patchNode", "kubernetes:patchNode", "kubernetes:updateNode",
-		"kubernetes:listPods", "kubernetes:evictPod", "kubernetes:getPod", "webhook:post",
+		"kubernetes:listPods", "kubernetes:evictPod", "kubernetes:getPod", "kubernetes:getNode", "kubernetes:getDaemonSet", "webhook:post",
 	}
-	imdsCalls  = []string{"imds:spot", "imds:maintenance", "imds:rebalance", "imds:lifecycle"}
+	imdsCalls  = []string{"imds:spot", "imds:maintenance", "imds:rebalance", "imds:lifecycle", "imds:token"}
 	queueCalls = []string{"sqs:ReceiveMessage", "sqs:DeleteMessage", "ec2:DescribeInstances", "ec2:DescribeInstances", "autoscaling:CompleteLifecycleAction"}
 )
 
@@ -132,7 +145,7 @@ func (a *generator) addTrouble() {
 	for a.chance(35) {
 		a.at(a.moment(0, 1), scenario.Step{Fault: a.fault()})
 	}
-	if a.chance(10) {
+	if a.chance(20) {
 		a.killHandler()
 	}
 	if a.chance(10) {
@@ -145,18 +158,18 @@ func (a *generator) addTrouble() {
 	}
 }
 
-// killHandler kills the queue's handler, or that of a node whose notice leaves it running until then.
+// killHandler sends SIGKILL or SIGTERM to the queue's handler, or to that of a node whose notice leaves it running until then.
 func (a *generator) killHandler() {
 	victims := []scenario.Nodes{{Group: idle}}
 	for _, c := range a.timed {
-		if c.step.SpotInterruption != nil || c.step.ScheduledMaintenance != nil {
+		if c.step.SpotInterruption != nil && c.step.SpotInterruption.Deadline > time.Minute || c.step.ScheduledMaintenance != nil {
 			victims = append(victims, c.step.Target().Nodes)
 		}
 	}
 	if a.queue() {
 		victims = []scenario.Nodes{{}}
 	}
-	a.at(a.moment(1, 3), scenario.Step{KillHandler: &scenario.KillHandler{Nodes: oneOf(a, victims...)}})
+	a.at(a.moment(1, 4), scenario.Step{KillHandler: &scenario.KillHandler{Nodes: oneOf(a, victims...), Graceful: a.chance(50)}})
 }
 
 func (a *generator) fault() *scenario.Fault {
@@ -176,6 +189,8 @@ func (a *generator) fault() *scenario.Fault {
 		fault.Effect = "notFound"
 	case fault.Effect == "delay":
 		fault.Delay = a.moment(1, 2)
+	case slices.Contains([]string{"kubernetes:updateNode", "kubernetes:listNodes", "webhook:post"}, fault.Call) && a.chance(40):
+		fault.Times = 0 // No drain needs these, so they may fail for good.
 	case fault.Call == "kubernetes":
 		fault.Times, fault.For = 0, a.seconds(2, 4)
 	}

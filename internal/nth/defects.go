@@ -137,6 +137,12 @@ var Defects = []Defect{
 				s.node().Of(history.NoticeFetched).Named(history.RebalanceRecommendation).Between(0, taint.First().At).Any() &&
 				(act.Name == OutOfServiceTaint || act.Name == history.RouteTaint)
 		}},
+	{ID: "cancelled-drain-puts-no-node-out-of-service", Severity: Severe, Why: "A cancellation reopens the node but does not stop its drain, which ends by putting it out of service.",
+		causes: []string{WrongTaint, Stray(history.Tainted), Stray(history.PodDeleted), BudgetBypassed}, shows: func(s symptom) bool {
+			taint, act := s.node().Of(history.Tainted).Named(OutOfServiceTaint).Between(0, s.At).Last(), s.act()
+			return !s.queue && s.OutOfServiceTaint && s.node().Of(history.NoticeWithdrawn).Between(0, taint.At).Any() &&
+				(act.Name == OutOfServiceTaint || act.Name == history.RouteTaint)
+		}},
 	{ID: "cancellation-after-a-restart-uncordons", Severity: Moderate, Why: "A process uncordons only if it has itself stored an active event.",
 		causes: []string{NotUncordoned}, shows: func(s symptom) bool {
 			return s.node().Of(history.HandlerExited).Between(s.notice.At, s.At).Any() && !s.node().Of(history.PoweredOff).Any()

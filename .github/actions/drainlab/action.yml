@@ -25,6 +25,10 @@ inputs:
     description: How many times to make each run.
   shard:
     description: The part of the selection to run, such as 2/4.
+  archive:
+    description: The address or path of an archive from make dist, which spares the five-minute build.
+  sha256:
+    description: That archive's checksum. It is required with an address.
   out:
     description: A new folder for the results.
     default: drainlab-out
@@ -35,16 +39,28 @@ inputs:
 runs:
   using: composite
   steps:
-    - uses: actions/setup-go@v6
-      with:
-        go-version-file: ${{ github.action_path }}/../../../go.mod
-        cache: false # Its key can come only from files in the caller's workspace.
-    - name: Build drainlab from the action's own checkout
+    # The runner's own Go fetches any toolchain that is needed. setup-go would change the rest of the caller's job.
+    - name: Get drainlab
       shell: bash
-      run: make -C "$GITHUB_ACTION_PATH/../../.." build
+      env:
+        GOTOOLCHAIN: auto
+        ARCHIVE: ${{ inputs.archive }}
+        SHA256: ${{ inputs.sha256 }}
+      run: |
+        home=$GITHUB_ACTION_PATH/../../..
+        if [[ -z $ARCHIVE ]]; then exec make -C "$home" build; fi
+        if [[ $ARCHIVE == https://* ]]; then
+          : "${SHA256:?an archive from an address needs the input sha256}"
+          curl --fail --silent --show-error --location --output "$RUNNER_TEMP/drainlab.tar.gz" "$ARCHIVE"
+          ARCHIVE=$RUNNER_TEMP/drainlab.tar.gz
+        fi
+        if [[ $SHA256 ]]; then sha256sum --check <<< "$SHA256  $ARCHIVE"; fi
+        mkdir -p "$home/bin"
+        tar --extract --file "$ARCHIVE" --directory "$home/bin" drainlab
     - name: Run drainlab
       shell: bash
       env:
+        GOTOOLCHAIN: auto
         SCENARIOS: ${{ inputs.scenarios }}
         CHECK: ${{ inputs.check }}
         EXCLUDE: ${{ inputs.exclude }}

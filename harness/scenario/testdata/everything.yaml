@@ -72,6 +72,7 @@ steps:
   - message: {body: '{"detail": "it''s not an event"}'}
   - expireTokens: {hosting: handler}
   - killHandler:
+  - upgradeHandler:
   - cordon: {node: eks-7}
   - drain: {node: eks-7}
   - uncordon: {node: eks-7}

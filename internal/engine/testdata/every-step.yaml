@@ -41,6 +41,7 @@ steps:
   - rollout: {workload: web}
   - await: {happens: {event: messageDeleted, name: testNotification}}
   - killHandler:
+  - upgradeHandler:
 expect:
   - happens: {event: fault, value: delay}
   - happens: {event: notice, name: spotInterruption, node: spot-0}
