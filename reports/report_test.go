@@ -145,6 +145,7 @@ func TestConformance(t *testing.T) {
 		"strictly":          {KnownDefect, func(r *Report) { r.Strict = true }, NotConformant},
 		"a failure":         {Fail, func(*Report) {}, NotConformant},
 		"a skip":            {Skipped, func(*Report) {}, NotConformant},
+		"too long for kind": {Skipped, func(r *Report) { r.Results[1].LeftOut = true }, Conformant},
 		"no verdict":        {Inconclusive, func(*Report) {}, NotConformant},
 		"an error":          {Error, func(*Report) {}, NotConformant},
 		"a harness failure": {Pass, func(r *Report) { r.Error = "full" }, NotConformant},
@@ -160,6 +161,12 @@ func TestConformance(t *testing.T) {
 		got := report.Conformance()[0]
 		if got.Grade != test.want || got.Conformant != (test.want == Conformant) || got.Conformant != (got.Reason == "") {
 			t.Errorf("%s: %+v, want %s", name, got, test.want)
+		}
+		if got.Grade == NotConformant && report.ExitCode() == 0 {
+			t.Errorf("%s exits 0", name)
+		}
+		if len(got.LeftOut) > 0 != strings.Contains(got.String(), "b/imds") {
+			t.Errorf("%s: the grade %q must name what was left out", name, got)
 		}
 		if !got.Conformant && strings.HasPrefix(got.String(), "conformant") {
 			t.Errorf("%s is called %q", name, got)

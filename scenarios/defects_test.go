@@ -16,7 +16,10 @@ func TestEachListedDefectHasItsScenarioAndItsRowInTheManual(t *testing.T) {
 	for _, defect := range nth.Defects {
 		selected, err := Select(Selection{Args: []string{defect.ID}})
 		if err != nil || len(selected[0].KnownDefects) == 0 || selected[0].KnownDefects[0].ID != defect.ID {
-			t.Errorf("no scenario of its name lists %s: %v", defect.ID, err)
+			t.Fatalf("no scenario of its name lists %s: %v", defect.ID, err)
+		}
+		if defect.Severity == nth.Severe && !hasAny(selected[0], []string{"core"}) {
+			t.Errorf("%s is severe, so it belongs in core", defect.ID)
 		}
 		if !bytes.Contains(manual, []byte("["+defect.ID+"]")) {
 			t.Errorf("docs/suite.md lacks %s", defect.ID)

@@ -32,7 +32,7 @@ jobs:
         # The local cluster has one Kubernetes version: the one that is linked into drainlab.
         target:
           - {name: local, cluster: local, image: ""}
-          - {name: kind-1.34, cluster: kind}
+          - {name: kind-1.34, cluster: kind, image: ""}
           - {name: kind-1.35, cluster: kind, image: "docker.io/kindest/node:v1.35.0"}
           - {name: kind-1.36, cluster: kind, image: "docker.io/kindest/node:v1.36.1"}
           - {name: kind-1.37, cluster: kind, image: "docker.io/kindest/node:v1.37.0"}

@@ -132,6 +132,7 @@ func TestStandingRules(t *testing.T) {
 		{"a panic in the other race", "noCrash", good.with(shutdown, says(nth.Farewell), says(nth.ExitCancellation), exit(16, 2)), check.Pass, ""},
 		{"that panic with no farewell", "noCrash", good.with(shutdown, says(nth.ExitPanic), exit(16, 2)), check.Fail, "code 2"},
 		{"another panic in a shutdown", "noCrash", good.with(shutdown, says(nth.Farewell), says("panic: nil map"), exit(16, 2)), check.Fail, "code 2"},
+		{"a data race", "noCrash", good.with(says("WARNING: DATA RACE"), says("Write at 0x01 by goroutine 7:"), says("  pkg/store.Add()"), says("Previous read at 0x01 by goroutine 8:"), says("  pkg/store.Get()")), check.Fail, "store.Add() and store.Get()"},
 		{"reboot", "noCrash", good.with(h.Event{At: sec(15), Kind: h.PoweredOff, Node: "a-1"}, exit(18, 255)), check.Pass, ""},
 		{"never polls", "keepsPolling", good.without(h.Poll), check.Fail, "no poll"},
 		{"stops polling", "keepsPolling", good.with(h.Event{At: sec(10.1), Kind: h.Call, Pod: "nth", Name: "sqs:ReceiveMessage"}), check.Fail, "no poll"},

@@ -1,6 +1,6 @@
 version: 1
 name: events-name-each-trigger
-description: In queue mode, each kind of notice gives an event with its own reason.
+description: In queue mode, each kind of notice gives an event with its own reason, and the log is in format 2.
 labels: [core, events]
 handler:
   mode: queue
@@ -18,4 +18,5 @@ expect:
   - happens: {event: kubernetesEvent, node: spot-1, name: RebalanceRecommendation}
   - happens: {event: kubernetesEvent, node: spot-2, name: ScheduledEvent}
   - happens: {event: kubernetesEvent, node: spot-3, name: ASGLifecycle}
+  - happens: {event: log, contains: Requesting instance drain}
 timeout: 25s

@@ -102,7 +102,11 @@ func (r *rig) testGracefulShutdown(t *testing.T) {
 	}
 	for pod, code := range map[*corev1.Pod]int32{ordinary: 0, critical: 0, stubborn: 137} {
 		left := must(r.pods.Get(t.Context(), pod.Name, metav1.GetOptions{}))
-		wantEnd(t, left, corev1.PodFailed, code)
+		phase := corev1.PodFailed
+		if code == 0 {
+			phase = corev1.PodSucceeded
+		}
+		wantEnd(t, left, phase, code)
 		if left.Status.Reason != "Terminated" || condition(left, corev1.DisruptionTarget).Reason != corev1.PodReasonTerminationByKubelet {
 			t.Errorf("pod %s is left with %+v", pod.Name, left.Status)
 		}
