@@ -88,7 +88,7 @@ func (r *reading) sideBySide(docs []*node) []*node {
 			docs[i] = doc.Copy(func(*node) {})
 			metadata := get(docs[i], "metadata")
 			namespace := metadata.Make(scenario.Object{"namespace": fmt.Sprintf("%s-variant-%d", cmp.Or(text(metadata, "namespace"), "default"), variant+1)})
-			metadata.Fields = append(namespace.Fields, slices.DeleteFunc(metadata.Fields, func(f yamlfile.Field) bool { return f.Key.Text == "namespace" })...)
+			metadata.Fields = slices.Concat(namespace.Fields, slices.DeleteFunc(metadata.Fields, func(f yamlfile.Field) bool { return f.Key.Text == "namespace" }))
 		}
 	}
 	return docs

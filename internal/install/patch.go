@@ -31,7 +31,7 @@ func (r *reading) patched(chosen *release) func(func(scenario.Object, string, st
 			}
 		}
 		docs, problems := chosen.patch(rendered)
-		if problems = append(r.problems, unquoted(problems)...); problems != nil {
+		if problems = slices.Concat(r.problems, unquoted(problems)); problems != nil {
 			return nil, problems
 		}
 		workloadIn := func(docs []*node) *node {

@@ -19,4 +19,5 @@ expect:
   - happens: {event: kubernetesEvent, node: spot-2, name: ScheduledEvent}
   - happens: {event: kubernetesEvent, node: spot-3, name: ASGLifecycle}
   - happens: {event: log, contains: Requesting instance drain}
+  - happens: {event: log, contains: monitor_type}
 timeout: 25s
