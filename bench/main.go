@@ -37,6 +37,7 @@ var rows = []row{
 	bothClocks("spot", "1.5 s", spotRun...),
 	bothClocks("reclaim", "2.5 s", "run", "bench/scenarios/reclaim.yaml"),
 	bothClocks("check", "3 s", "check", "bench/scenarios/stack.template.json"),
+	{"applications", "20 s, and linear", checkOf(100), checkOf(25)},
 	bothClocks("upstream", "12 s", "run", "--profile", "upstream"),
 	bothClocks("core", "60 s", "run", "--profile", "core"),
 	{"fleet", "20 s", fleetOf(fleetSize), fleetOf(fleetSize, realTime)},

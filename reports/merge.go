@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -70,11 +71,15 @@ func Merge(parts []Part) (*Report, error) {
 	return &merged, nil
 }
 
-// identity lists what shards must agree on. Paths may differ between machines, so the handler counts by its digest.
+// identity lists what shards must agree on. Paths may differ between machines, so the handler counts by its digest, and a file by its name.
 func (r *Report) identity() []Fact {
 	var profiles []string
 	for _, profile := range r.Profiles {
 		profiles = append(profiles, profile.Name)
+	}
+	flags := r.Flags.Args()
+	for i := range flags {
+		flags[i] = filepath.Base(flags[i])
 	}
 	return []Fact{
 		{"number of shards", fmt.Sprint(max(r.Shard.Count, 1))},
@@ -86,6 +91,7 @@ func (r *Report) identity() []Fact {
 		{"seed", fmt.Sprint(r.Seed)},
 		{"--repeat", fmt.Sprint(r.Selection.Repeat)},
 		{"--strict", fmt.Sprint(r.Strict)},
+		{"list of other flags", strings.Join(flags, " ")},
 		{"list of profiles", strings.Join(profiles, ",")},
 		{"selection of scenarios", r.Selection.Digest},
 	}

@@ -50,6 +50,7 @@ func TestMergeRefuses(t *testing.T) {
 		`its selection of scenarios is "x"`: second(func(r *Report) { r.Selection.Digest = "x" }),
 		`its number of shards is "1"`:       second(func(r *Report) { r.Shard = Shard{} }),
 		`its --strict is "true"`:            second(func(r *Report) { r.Strict = true }),
+		`other flags is "--race"`:           second(func(r *Report) { r.Flags.Race = true }),
 		"hold 2 results for 2":              second(func(r *Report) { r.Results = nil }),
 		"hold 3 results for 2":              second(func(r *Report) { r.Results[0].Name = "a" }),
 	} {

@@ -78,6 +78,30 @@ type Tested struct {
 	NodeImage  string `json:"nodeImage,omitempty"`
 	Kubernetes string `json:"kubernetes"`
 	Seed       uint64 `json:"seed"`
+	Flags      Flags  `json:"flags,omitzero"`
+}
+
+// Flags holds what the flags of these names said. Each can change a verdict, so whatever repeats a run needs them.
+type Flags struct {
+	FromHandler string `json:"fromHandler,omitempty"`
+	FromChart   string `json:"fromChart,omitempty"`
+	// AllowEnv is a list with commas.
+	AllowEnv string `json:"allowEnv,omitempty"`
+	Defects  string `json:"defects,omitempty"`
+	Race     bool   `json:"race,omitempty"`
+}
+
+// Args gives the flags as a command line has them.
+func (f Flags) Args() (args []string) {
+	for _, flag := range [][]string{{"--from-handler", f.FromHandler}, {"--from-chart", f.FromChart}, {"--allow-env", f.AllowEnv}, {"--defects", f.Defects}} {
+		if flag[1] != "" {
+			args = append(args, flag...)
+		}
+	}
+	if f.Race {
+		args = append(args, "--race")
+	}
+	return args
 }
 
 // Handler identifies a build of the handler.

@@ -43,7 +43,10 @@ type Defect struct {
 
 // Label gives the defect's id and its standing, if it has any.
 func (d Defect) Label() string {
-	parts := slices.DeleteFunc([]string{d.ID, d.Severity, map[bool]string{true: "accepted"}[d.Accepted]}, func(part string) bool { return part == "" })
+	parts := strings.Fields(d.ID + " " + d.Severity)
+	if d.Accepted {
+		parts = append(parts, "accepted")
+	}
 	if len(parts) == 0 {
 		return ""
 	}
@@ -86,6 +89,7 @@ func (t Tested) Facts() []Fact {
 		{"node image", t.NodeImage},
 		{"Kubernetes", t.Kubernetes},
 		{"seed", fmt.Sprint(t.Seed)},
+		{"flags", strings.Join(t.Flags.Args(), " ")},
 		{"drainlab", t.Drainlab},
 	}, func(fact Fact) bool { return fact.Value == "" })
 }

@@ -38,5 +38,12 @@ func (e Event) String() string {
 	return line
 }
 
-// Short writes a duration to the hundredth of a second.
-func Short(d time.Duration) string { return d.Round(10 * time.Millisecond).String() }
+// Short writes a duration to the hundredth of a second, or more finely if that would make it nothing.
+func Short(d time.Duration) string {
+	for unit := 10 * time.Millisecond; unit > 1; unit /= 10 {
+		if d.Abs() >= unit {
+			return d.Round(unit).String()
+		}
+	}
+	return d.String()
+}

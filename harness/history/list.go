@@ -41,6 +41,9 @@ func (l List) Between(from, to time.Duration) List {
 	return l.Where(func(e Event) bool { return from <= e.At && e.At <= to })
 }
 
+// Whole reports that the run was watched to its end, and that the harness did not fail.
+func (l List) Whole() bool { return l.Of(Ended).Any() && !l.Of(HarnessError).Any() }
+
 // Any reports that the list is not empty.
 func (l List) Any() bool { return len(l) > 0 }
 

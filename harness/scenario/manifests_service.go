@@ -51,7 +51,11 @@ func (m *manifestReader) waysTo(service *yamlfile.Node) []Service {
 	// Auto Mode's load balancers default to IP targets, and all others to instances.
 	if textAt(service, "spec", "type") == "LoadBalancer" {
 		implied := annotation(service, balancerPrefix+"type") == "nlb-ip" || textAt(service, "spec", "loadBalancerClass") == "eks.amazonaws.com/nlb"
-		add(NLB, cmp.Or(annotation(service, balancerPrefix+"nlb-target-type"), map[bool]string{true: "ip"}[implied]))
+		targets := annotation(service, balancerPrefix+"nlb-target-type")
+		if targets == "" && implied {
+			targets = "ip"
+		}
+		add(NLB, targets)
 	}
 	const targetType = "alb.ingress.kubernetes.io/target-type"
 	for _, ingress := range m.beside(service, "Ingress") {

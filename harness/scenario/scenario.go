@@ -78,5 +78,8 @@ type KnownDefect struct {
 	FixedIn  string `yaml:"fixedIn" doc:"The first release without it, such as v1.26.0."`
 }
 
+// AppliesIn reports that the defect is not limited to another mode.
+func (d KnownDefect) AppliesIn(mode Mode) bool { return d.Mode == "" || d.Mode == mode }
+
 // AnyDefect is the ID that stands for every listed defect.
 const AnyDefect = "any"

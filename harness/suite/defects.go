@@ -25,7 +25,7 @@ func stanceOn(file repofile.File, s *scenario.Scenario) (stance check.Stance) {
 // staleEntries warns of each accepted defect that this run was written to show, and did not.
 func staleEntries(file repofile.File, s *scenario.Scenario, result reports.Result) (warnings []string) {
 	for _, d := range file.Defects {
-		applies := func(known scenario.KnownDefect) bool { return known.Mode == "" || string(known.Mode) == result.Mode }
+		applies := func(known scenario.KnownDefect) bool { return known.AppliesIn(scenario.Mode(result.Mode)) }
 		expected := d.Scenario == s.Name && applies(d.KnownDefect) || d.ID == s.Name && slices.ContainsFunc(s.KnownDefects, applies)
 		shown := slices.ContainsFunc(result.Checks, func(c reports.Check) bool {
 			return c.Accepted && (d.ID != "" && c.DefectID == d.ID || d.Check != "" && (c.Name == d.Check || c.ID == d.Check))

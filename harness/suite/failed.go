@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/internal/plumbing/gobuild"
@@ -40,6 +41,11 @@ func (j *Job) OnlyFailed(given func(flag string) bool) error {
 	inherit(given("chart"), &j.Lab.Source.Chart, last.Chart.Flag)
 	inherit(given("strict"), &j.Lab.Strict, last.Strict)
 	inherit(given("real-time") || last.Cluster == Kind, &j.Lab.RealTime, last.Clock == history.RealClock)
+	inherit(given("from-handler"), &j.Lab.From.Handler, last.Flags.FromHandler)
+	inherit(given("from-chart"), &j.Lab.From.Chart, last.Flags.FromChart)
+	inherit(given("allow-env") || last.Flags.AllowEnv == "", &j.Lab.AllowEnv, strings.Split(last.Flags.AllowEnv, ","))
+	inherit(given("defects"), &j.Lab.Defects, last.Flags.Defects)
+	inherit(given("race"), &j.Lab.Race, last.Flags.Race)
 	inherit(given("seed"), &j.Plan.Seed, last.Seed)
 	inherit(given("repeat"), &j.Plan.Repeat, last.Selection.Repeat)
 	return nil

@@ -24,7 +24,7 @@ func Judge(ctx context.Context, dir, command string, strict bool) (*Saved, error
 	report := saved.Report
 	report.Drainlab, report.Strict = Version(), report.Strict || strict
 	saved.judged = map[string]*Outcome{}
-	defects, err := findDefects("", report.Handler.Flag)
+	defects, err := findDefects(report.Flags.Defects, report.Handler.Flag)
 	if err != nil {
 		return nil, err
 	}

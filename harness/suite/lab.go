@@ -144,23 +144,11 @@ func (l *Lab) Tested(seed uint64) reports.Tested {
 		Drainlab: Version(), Cluster: l.config.Cluster, Clock: l.clock(), NodeImage: l.config.NodeImage, Seed: seed,
 		Handler: reports.Handler{Flag: l.config.Source.Handler, Source: l.build.Source, Version: l.build.Version, Digest: l.build.Digest, Commit: l.build.Commit, Go: l.build.GoVersion()},
 		Chart:   reports.Chart{Flag: l.config.Source.Chart, Version: l.build.ChartVersion},
+		Flags: reports.Flags{
+			FromHandler: l.config.From.Handler, FromChart: l.config.From.Chart,
+			AllowEnv: strings.Join(l.config.AllowEnv, ","), Defects: l.config.Defects, Race: l.config.Race,
+		},
 	}
-}
-
-// flags gives those that a command must repeat, and that a report has no field for.
-func (l *Lab) flags() (flags []string) {
-	for _, flag := range [][2]string{
-		{"--from-handler", l.config.From.Handler}, {"--from-chart", l.config.From.Chart},
-		{"--allow-env", strings.Join(l.config.AllowEnv, ",")}, {"--defects", l.config.Defects},
-	} {
-		if flag[1] != "" {
-			flags = append(flags, flag[:]...)
-		}
-	}
-	if l.config.Race {
-		flags = append(flags, "--race")
-	}
-	return flags
 }
 
 // Start builds the handler and readies the clusters, unless it has done so already. It returns how many

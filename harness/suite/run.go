@@ -62,7 +62,6 @@ type Outcome struct {
 	scenario         *scenario.Scenario
 	command          string
 	strict, realTime bool
-	flags            []string
 	defects          repofile.File
 	// ignored holds the warnings about the install.
 	ignored []string
@@ -70,7 +69,7 @@ type Outcome struct {
 
 func (l *Lab) newOutcome(run Run) *Outcome {
 	o := &Outcome{Result: run.result(), Tested: l.Tested(run.Seed), command: l.config.Command, strict: l.config.Strict, realTime: l.config.RealTime}
-	o.flags, o.defects = l.flags(), l.defects
+	o.defects = l.defects
 	o.Result.Cluster, o.Result.Seed = l.config.Cluster, run.ownSeed()
 	o.describe(run.Scenario)
 	if run.Selector != "" {
@@ -116,7 +115,7 @@ func (o *Outcome) CommandFor(selector string) string {
 	if o.strict {
 		words = append(words, "--strict")
 	}
-	return shellescape.QuoteCommand(append(words, o.flags...))
+	return shellescape.QuoteCommand(append(words, o.Tested.Flags.Args()...))
 }
 
 // notRun records why the run never began.

@@ -109,7 +109,10 @@ func (s *subject) assumeApplications() {
 			own = append(own, "the process exits as soon as it gets SIGTERM (--assume NAME.shutdown=20s says otherwise)")
 		}
 		if v := a.Service; v != nil {
-			way := map[bool]string{true: "from inside the cluster", false: fmt.Sprintf("through an %s's %s targets", strings.ToUpper(v.Via), v.Targets)}[v.Via == scenario.InCluster]
+			way := "from inside the cluster"
+			if v.Via != scenario.InCluster {
+				way = fmt.Sprintf("through an %s's %s targets", strings.ToUpper(v.Via), v.Targets)
+			}
 			own = append(own, fmt.Sprintf("%d requests a second come %s, and go on for %s after a target is withdrawn (NAME.lag)", v.Rate, way, history.Short(v.Lags())))
 		}
 		if a.HasVolumes() {
@@ -148,7 +151,7 @@ func (a *application) fits(g *group) bool {
 	}
 	known := labels.Merge(g.Labels, nil)
 	if g.Type != install.Pool { // A pool may launch either kind.
-		known[nodepool.CapacityTypeLabel] = g.capacityType()
+		known[nodepool.CapacityTypeLabel] = g.CapacityType()
 		known[eksCapacityType] = g.eksCapacityType()
 	}
 	allows := func(key string, values []string, wanted bool) bool {
@@ -216,8 +219,6 @@ func (a *application) placed(victim *group, spare string) scenario.Workload {
 	if pod["volumes"] != nil { // Pods that share a claim share a node.
 		together = w.Replicas
 	}
-	for i := range w.Replicas {
-		w.StartOn = append(w.StartOn, map[bool]string{true: victim.id, false: spare}[i < together])
-	}
+	w.StartOn = slices.Concat(w.StartOn, slices.Repeat([]string{victim.id}, together), slices.Repeat([]string{spare}, w.Replicas-together))
 	return w
 }

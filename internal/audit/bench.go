@@ -46,7 +46,7 @@ type run struct {
 
 // whole reports that the run was watched from its steps to its end.
 func (r *run) whole() bool {
-	return r.events.Of(history.Ended).Any() && r.events.Of(history.Ready).Any() && !r.events.Of(history.HarnessError).Any() && !r.result.Starved()
+	return r.events.Whole() && r.events.Of(history.Ready).Any() && !r.result.Starved()
 }
 
 // open gives the lab for a pin. The note, if any, tells how its build differs from the pin.

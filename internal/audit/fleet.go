@@ -42,13 +42,6 @@ type group struct {
 
 func (g *group) node() string { return g.id + "-0" }
 
-func (g *group) capacityType() string {
-	if g.Spot {
-		return "spot"
-	}
-	return "on-demand"
-}
-
 // tested lists the groups that get a node.
 func (s *subject) tested() []*group {
 	return slices.DeleteFunc(slices.Clone(s.groups), func(g *group) bool { return g.like != g })
@@ -107,7 +100,7 @@ func (g *group) setByEKS() map[string]string {
 const eksCapacityType = "eks.amazonaws.com/capacityType"
 
 func (g *group) eksCapacityType() string {
-	return strings.ToUpper(strings.ReplaceAll(g.capacityType(), "-", "_"))
+	return strings.ToUpper(strings.ReplaceAll(g.CapacityType(), "-", "_"))
 }
 
 // fingerprint holds all that can make one group's results differ from another's.

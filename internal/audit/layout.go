@@ -208,7 +208,10 @@ func (e Effect) cells() []sheet.Cell {
 		return []sheet.Cell{{Text: string(NoVerdict), Run: e.Run, Tone: reports.Inconclusive}, {}, {}, {}}
 	}
 	cell := func(text string, harm bool) sheet.Cell {
-		return sheet.Cell{Text: text, Run: e.Run, Tone: map[bool]reports.Verdict{true: reports.Fail}[harm]}
+		if harm {
+			return sheet.Cell{Text: text, Run: e.Run, Tone: reports.Fail}
+		}
+		return sheet.Cell{Text: text, Run: e.Run}
 	}
 	lost := sheet.Cell{Text: "-"}
 	if e.RequestsLost != nil {

@@ -24,8 +24,11 @@ func (s *subject) lint(landings []Landing) []install.Finding {
 	found := s.Ignored(reached)
 	if name, _ := s.KeyName("queueURL"); s.Mode == scenario.QueueMode && !s.HasQueue {
 		_, at := s.KeyName(nth.ModeValue)
-		found.Add(install.Error, "no-queue", at, "The install is in queue mode and names no queue, so it would hear of nothing. The table shows it with drainlab's queue.",
-			"Set "+name+" to the queue's URL."+map[bool]string{true: " If your pipeline adds it, pass --set " + name + "=any."}[s.Manifests == nil])
+		fix := "Set " + name + " to the queue's URL."
+		if s.Manifests == nil {
+			fix += " If your pipeline adds it, pass --set " + name + "=any."
+		}
+		found.Add(install.Error, "no-queue", at, "The install is in queue mode and names no queue, so it would hear of nothing. The table shows it with drainlab's queue.", fix)
 	}
 	if s.Karpenter.Interruption == "sharedQueue" {
 		found.Add(install.Error, "shared-queue", s.Karpenter.At,

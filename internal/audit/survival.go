@@ -121,7 +121,8 @@ func (s *subject) diagnoseService(a *application, r result, add adder) {
 			}
 			add(install.Warning, "dead-target", a.place(), cause, fix)
 		case a.Kind == "DaemonSet":
-			add(install.Warning, "requests-lost", a.place(), cause, "No drain withdraws a DaemonSet's pod. Make it a Deployment.")
+			add(install.Warning, "requests-lost", a.place(), cause, fmt.Sprintf("No drain withdraws a DaemonSet's pod. "+
+				"Make it a Deployment with replicas: 2, a PodDisruptionBudget with maxUnavailable: 1, and lifecycle: {preStop: {sleep: {seconds: %.0f}}}.", sleep.Seconds()))
 		case sleep > spotNotice-20*time.Second:
 			exclude := ""
 			if s.Mode != scenario.None && !s.settings.ExcludeFromLoadBalancers {

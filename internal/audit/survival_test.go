@@ -20,7 +20,17 @@ type app struct {
 	edits                              []string
 }
 
+// others holds the applications that are no Deployment. Their fix may replace the whole manifest.
+var others = map[string]string{
+	"bare":  "---\n{apiVersion: v1, kind: Pod, metadata: {name: bare, labels: {app: bare}}, spec: {containers: [{name: main}]}}\n",
+	"batch": "---\n{apiVersion: batch/v1, kind: Job, metadata: {name: batch}, spec: {template: {metadata: {labels: {app: batch}}, spec: {restartPolicy: Never, containers: [{name: main}]}}}}\n",
+	"agent": "---\n{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: agent}, spec: {selector: {matchLabels: {app: agent}}, template: {metadata: {labels: {app: agent}}, spec: {containers: [{name: main}]}}}}\n",
+}
+
 func (a app) manifest() string {
+	if other := others[a.name]; other != "" && a.spec == "" {
+		return other + strings.ReplaceAll(a.beside, "NAME", a.name)
+	}
 	return strings.ReplaceAll(fmt.Sprintf(`---
 apiVersion: apps/v1
 kind: Deployment
@@ -83,6 +93,9 @@ func TestEachFixForAnApplicationWorks(t *testing.T) {
 			{"lagging", two, "", sleeps(30), sound + balancer(ipTargets), "requests-lost", "Use instance targets. Set excludeFromLoadBalancers to true", []string{ipTargets, ""}},
 			{"kept", one, "", "", budget("NAME", "maxUnavailable: 1"), "downtime", "Set replicas: 2.", []string{one, two}},
 			{"direct", two, "", sleeps(15), sound + strings.Replace(ingress, "type: ip", "type: instance", 1), "dead-target", "use IP targets", []string{"type: instance", "type: ip"}},
+			{"bare", "", "", "", "", "downtime", "Make it a Deployment with replicas: 2. Add a PodDisruptionBudget", []string{others["bare"], app{name: "bare", spec: two, beside: sound}.manifest()}},
+			{"batch", "", "", "", budget("NAME", "minAvailable: 1"), "never-evicted", "Remove the budget", []string{strings.ReplaceAll(budget("NAME", "minAvailable: 1"), "NAME", "batch"), ""}},
+			{"agent", "", "", "", ingress, "requests-lost", "Make it a Deployment with replicas: 2, a PodDisruptionBudget with maxUnavailable: 1, and " + sleeps(15), []string{others["agent"], app{name: "agent", spec: two, container: sleeps(15), beside: sound}.manifest()}},
 			{"classic", two, "", sleeps(6), sound + balancer(""), "dead-target", "Set excludeFromLoadBalancers to true", nil},
 		}},
 		"Karpenter": {"fleet/nodepools.yaml fleet/karpenter-values.yaml", "cordonOnly: true", "cordonOnly: true", []app{

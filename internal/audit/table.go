@@ -117,7 +117,7 @@ func (s *subject) fillCells() {
 func (s *subject) table() []Row {
 	var rows []Row
 	for _, g := range s.groups {
-		row := Row{Name: g.Name, Type: g.Type, CapacityType: g.capacityType(), Assumed: g.madeUp, Tag: g.tag, Cells: map[string]Cell{}}
+		row := Row{Name: g.Name, Type: g.Type, CapacityType: g.CapacityType(), Assumed: g.madeUp, Tag: g.tag, Cells: map[string]Cell{}}
 		if g.Auto {
 			row.Type = autoMode
 		}
@@ -125,7 +125,9 @@ func (s *subject) table() []Row {
 			row.SameAs = g.like.Name
 		}
 		if s.Mode == scenario.QueueMode {
-			row.Feed = map[bool]string{true: "assumed", false: "from files"}[s.Feed == nil]
+			if row.Feed = "from files"; s.Feed == nil {
+				row.Feed = "assumed"
+			}
 		}
 		for _, t := range s.trials {
 			if cell, tested := t.cells[g.like]; tested {

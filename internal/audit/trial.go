@@ -53,7 +53,10 @@ func (s *subject) karpenterHasQueue() bool {
 func (s *subject) planTrials() (err error) {
 	for _, k := range history.NoticeKinds {
 		for _, deaf := range []bool{false, true} {
-			t := &trial{NoticeKind: k, mode: map[bool]scenario.Mode{true: scenario.None, false: s.Mode}[deaf]}
+			t := &trial{NoticeKind: k, mode: s.Mode}
+			if deaf {
+				t.mode = scenario.None
+			}
 			t.groups = slices.DeleteFunc(s.tested(), func(g *group) bool {
 				return g.deaf != deaf || k.SpotOnly && !g.Spot || k.Name == history.Termination && g.Type == install.Pool
 			})
@@ -186,7 +189,7 @@ func (s *subject) tags(g *group) map[string]string {
 
 func (s *subject) nodeGroup(g *group) scenario.NodeGroup {
 	n := scenario.Default[scenario.NodeGroup]()
-	n.Name, n.Type, n.CapacityType, n.Labels, n.Taints = g.id, g.Type, g.capacityType(), g.Labels, g.Taints
+	n.Name, n.Type, n.CapacityType, n.Labels, n.Taints = g.id, g.Type, g.CapacityType(), g.Labels, g.Taints
 	n.ManagedTag, n.Tags, n.GracefulShutdown = false, s.tags(g), !g.Abrupt
 	switch g.Type {
 	case install.Pool:
@@ -200,7 +203,7 @@ func (s *subject) nodeGroup(g *group) scenario.NodeGroup {
 // pool writes a NodePool and its class. The user's own may ask for instance types that the simulated
 // cloud lacks, and would then launch nothing.
 func (s *subject) pool(g *group, required map[string]string) []scenario.Object {
-	required, nodeLabels := labels.Merge(required, labels.Set{nodepool.CapacityTypeLabel: g.capacityType()}), map[string]string{}
+	required, nodeLabels := labels.Merge(required, labels.Set{nodepool.CapacityTypeLabel: g.CapacityType()}), map[string]string{}
 	for key, value := range s.asked(g.Labels) {
 		domain, _, _ := strings.Cut(key, "/")
 		if key == corev1.LabelArchStable {

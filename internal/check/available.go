@@ -18,9 +18,17 @@ type Availability struct {
 	// Down is the time spent below the floor, and Ongoing says that the history ends there.
 	Down    time.Duration
 	Ongoing bool
+	// Levels holds the number at the first step, and each change of it.
+	Levels []Level
 
 	// lowest is the event that left the fewest, and fell the one that began the last outage.
 	lowest, fell *event
+}
+
+// Level is how many pods were ready from a moment on.
+type Level struct {
+	At    time.Duration
+	Ready int
 }
 
 var availabilityKinds = []history.Kind{
@@ -52,6 +60,9 @@ func AvailabilityOf(r *index.Run, workload string, floor int) (a Availability) {
 		}
 		if e.At < r.Ready {
 			continue
+		}
+		if a.Levels == nil || a.Levels[len(a.Levels)-1].Ready != len(serving) {
+			a.Levels = append(a.Levels, Level{e.At, len(serving)})
 		}
 		if a.lowest == nil || len(serving) < a.Fewest {
 			a.lowest, a.Fewest = e, len(serving)

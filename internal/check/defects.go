@@ -17,16 +17,16 @@ type Stance struct {
 	Accepted []scenario.KnownDefect
 }
 
-// acceptedFor lists the known defects that can apply to the check, on this release and in this mode.
-func (r *run) acceptedFor(result Result) (accepted []scenario.KnownDefect) {
-	for _, d := range slices.Concat(r.Scenario.KnownDefects, r.stance.Accepted) {
+// applicable keeps the defects that can apply to the check, on this release and in this mode.
+func (r *run) applicable(result Result, defects []scenario.KnownDefect) (kept []scenario.KnownDefect) {
+	for _, d := range defects {
 		listed, _ := nth.FindDefect(d.ID)
 		d.Why, d.FixedIn = cmp.Or(d.Why, listed.Why), cmp.Or(d.FixedIn, listed.FixedIn)
-		if slices.Contains([]string{"", result.Name, result.ID}, d.Check) && (d.Mode == "" || d.Mode == r.Mode) && !r.handler.AtLeast(d.FixedIn) {
-			accepted = append(accepted, d)
+		if slices.Contains([]string{"", result.Name, result.ID}, d.Check) && d.AppliesIn(r.Mode) && !r.handler.AtLeast(d.FixedIn) {
+			kept = append(kept, d)
 		}
 	}
-	return accepted
+	return kept
 }
 
 // defectOf finds the known defect that accounts for the failure, whether or not it is said to be fixed.
@@ -53,8 +53,8 @@ func (r *run) isExcused(known []scenario.KnownDefect, f failure) bool {
 // isAccepted reports that the repository accepts the failure, by its defect's id or by itself.
 func (r *run) isAccepted(result Result, known []scenario.KnownDefect, f failure) bool {
 	d, _ := r.defectOf(known, f)
-	return slices.ContainsFunc(r.stance.Accepted, func(a scenario.KnownDefect) bool {
-		return a.ID != "" && a.ID == d.ID || a.Check != "" && slices.Contains([]string{result.Name, result.ID}, a.Check) && strings.Contains(f.Message, a.Observed)
+	return slices.ContainsFunc(r.applicable(result, r.stance.Accepted), func(a scenario.KnownDefect) bool {
+		return a.ID != "" && a.ID == d.ID || a.Check != "" && strings.Contains(f.Message, a.Observed)
 	})
 }
 

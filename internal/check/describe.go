@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/harness/scenario"
@@ -40,6 +41,17 @@ func describeOrigin(origin *event) string {
 		return "the steps began"
 	}
 	return string(origin.Kind)
+}
+
+// clock gives a moment as the evidence and the page do, from the first step.
+func (r *run) clock(at time.Duration) string { return fmt.Sprintf("%+.2fs", (at - r.Ready).Seconds()) }
+
+// searched names the part of the history in which something was looked for.
+func (r *run) searched(from time.Duration) string {
+	if from == 0 {
+		return fmt.Sprintf(" (searched from the start of the run to %s)", r.clock(r.Now))
+	}
+	return fmt.Sprintf(" (searched from %s to %s)", r.clock(from), r.clock(r.Now))
 }
 
 func describeLoss(loss *event) string {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/harness/scenario"
@@ -23,6 +24,9 @@ func (r *run) happens(c scenario.Happens) outcome {
 	o.exposed = append(r.toAnchors(c.Since), r.toPattern(c.Pattern))
 	if c.Within > 0 {
 		o.expected += " within " + c.Within.String()
+	}
+	if c.Since != nil {
+		o.expected += " after " + describePattern(*c.Since)
 	}
 	since, missing := r.anchor(c.Since)
 	if missing != nil {
@@ -64,6 +68,7 @@ func (r *run) firstNotice(notices []*index.Notice) *event {
 
 // tally holds one list of matching events against the check's count and deadline, and describes it.
 func (r *run) tally(o *outcome, c scenario.Happens, found []*event, origin *event) string {
+	all := found
 	if c.Since != nil || c.Within > 0 {
 		found = slices.DeleteFunc(slices.Clone(found), func(e *event) bool { return e.At < origin.At || (c.Since != nil && e == origin) })
 	}
@@ -79,7 +84,16 @@ func (r *run) tally(o *outcome, c scenario.Happens, found []*event, origin *even
 		if len(found) == 0 {
 			observed = what + " never happened"
 		}
-		f := failf("missing "+string(c.Event), "%s", observed).SeenIn(r.nearMisses(c.Pattern)...).Waiting(origin.At, due)
+		from, shown := time.Duration(0), r.nearMisses(c.Pattern)
+		if c.Since != nil || c.Within > 0 {
+			from, shown = origin.At, append(shown, origin)
+			observed += " after " + describeOrigin(origin)
+		}
+		observed += r.searched(from)
+		if earlier := len(all) - len(found); earlier > 0 {
+			observed += fmt.Sprintf("; it happened %s before that", words.Count(earlier, "time"))
+		}
+		f := failf("missing "+string(c.Event), "%s", observed).SeenIn(shown...).Waiting(origin.At, due)
 		f.Node, f.Unknowable = cmp.Or(c.Node, origin.Node), r.cut(c.Pattern)
 		o.fail(f)
 	case most > 0 && len(found) > most:
@@ -88,7 +102,7 @@ func (r *run) tally(o *outcome, c scenario.Happens, found []*event, origin *even
 		o.fail(failure{Message: logWasCut, Unknowable: true})
 	case c.Within > 0:
 		enough := found[least-1]
-		o.latencies = append(o.latencies, (enough.At - origin.At).Seconds())
+		o.took(enough.Node, enough.At-origin.At)
 		observed = fmt.Sprintf("%s happened %s after %s", what, history.Short(enough.At-origin.At), describeOrigin(origin))
 		if enough.At > due {
 			f := failf("late", "%s, which is %s late", observed, history.Short(enough.At-due)).SeenIn(enough)

@@ -5,12 +5,10 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/drainlab/drainlab/harness/history"
 	"github.com/drainlab/drainlab/harness/scenario"
-	"github.com/drainlab/drainlab/internal/index"
 	"github.com/drainlab/drainlab/internal/nth"
 )
 
@@ -29,7 +27,11 @@ func (r *run) explain(result *Result, failures []failure) {
 	chosen := slices.Concat(f.Events, r.relatedEvents(f.Node, result.At), r.logLines(f.Node, result.At))
 	slices.SortStableFunc(chosen, func(a, b *event) int { return cmp.Compare(a.At, b.At) })
 	for _, e := range slices.Compact(chosen) {
-		result.Evidence = append(result.Evidence, *e)
+		shown := *e
+		if e.Kind == history.Log {
+			shown.Text = r.names().Shorten(e.Text)
+		}
+		result.Evidence = append(result.Evidence, shown)
 	}
 }
 
@@ -54,23 +56,23 @@ func (r *run) relatedEvents(node string, until time.Duration) []*event {
 	return relatedEvents
 }
 
-var (
-	digits       = regexp.MustCompile(`\d+`)
-	machineInLog = regexp.MustCompile(`\b(ip(-\d+){4}|i-[0-9a-f]{8,17})\b`)
-)
+var digits = regexp.MustCompile(`\d+`)
+
+func (r *run) findNames() history.Names {
+	names := history.Names{}
+	for _, e := range slices.Concat(r.ByKind[history.InstanceLaunched], r.ByKind[history.NodeJoined]) {
+		names.Learn(e)
+	}
+	return names
+}
 
 // aboutAnother reports that a log line concerns some other node than this one.
 func (r *run) aboutAnother(line *event, node string) bool {
 	if r.Mode == scenario.IMDS {
 		return line.Node != node
 	}
-	n, named := r.Node(node), machineInLog.FindString(line.Text)
-	joined := index.First(n.Events, 0, history.NodeJoined)
-	if named == "" || joined == nil || n.Launched == nil {
-		return false
-	}
-	host, _, _ := strings.Cut(joined.Name, ".")
-	return named != host && named != n.Launched.Value
+	named := r.names().Of(history.Machine.FindString(line.Text))
+	return named != "" && named != node
 }
 
 // logLines picks the handler's latest distinct errors before the failure or, if it logged none, its last lines.

@@ -139,8 +139,8 @@ func (r *run) evaluate(c scenario.Check) outcome {
 
 // conclude turns what a check found into its verdict.
 func (r *run) conclude(result Result, found outcome, complete bool) Result {
-	result.Expected, result.Message, result.Latencies = found.expected, found.observed, found.latencies
-	defects := r.acceptedFor(result)
+	result.Expected, result.Message, result.Latencies, result.Nodes = found.expected, found.observed, found.latencies, found.timed
+	defects := r.applicable(result, slices.Concat(r.Scenario.KnownDefects, r.stance.Accepted))
 	found.failures = slices.DeleteFunc(found.failures, func(f failure) bool { return r.handler.ByDesign(f, r.History) })
 	decided := found.decided(r.Now)
 	certain := slices.DeleteFunc(slices.Clone(decided), func(f failure) bool { return f.Unknowable || r.starved(f) })

@@ -66,7 +66,7 @@ func (r *run) latency(c scenario.Latency, goal nth.Action) outcome {
 		}
 		reached[n] = true
 		took := at - origin.At
-		o.latencies = append(o.latencies, took.Seconds())
+		o.took(n.Name, took)
 		if c.Within > 0 && at > due {
 			f := failf("late", "%s was %s %s after %s, which is %s late", n.Name, state, history.Short(took), describeOrigin(origin), history.Short(at-due)).On(n)
 			f.At, f.Missed = at, &index.Deadline{From: origin.At, Due: due, Done: at}
@@ -76,7 +76,7 @@ func (r *run) latency(c scenario.Latency, goal nth.Action) outcome {
 	if mayBeLate := len(nodes) * (100 - c.Percentile) / 100; len(late) > mayBeLate {
 		o.failures = append(o.failures, late...)
 	}
-	o.observed = describeLatencies(nodes, state, o.latencies)
+	o.observed = describeLatencies(o.timed, state, o.latencies)
 	return o
 }
 
@@ -227,17 +227,18 @@ func (r *run) whyPresent(p *index.Pod) failure {
 	return failf("not evicted", "pod %s was never evicted and was still there", p.Name())
 }
 
-func describeLatencies(nodes []*index.Node, state string, latencies []float64) string {
+func describeLatencies(nodes []string, state string, latencies []float64) string {
 	if len(latencies) == 0 {
 		return ""
 	}
 	if len(nodes) == 1 {
-		return fmt.Sprintf("%s was %s after %.2fs", nodes[0].Name, state, latencies[0])
+		return fmt.Sprintf("%s was %s after %.2fs", nodes[0], state, latencies[0])
 	}
 	sorted := slices.Sorted(slices.Values(latencies))
 	var spread []string
 	for _, percentile := range []int{50, 90, 99} {
 		spread = append(spread, fmt.Sprintf("p%d %.2fs", percentile, stats.Percentile(sorted, percentile)))
 	}
-	return fmt.Sprintf("%s were %s: %s, slowest %.2fs", words.Count(len(sorted), "node"), state, strings.Join(spread, ", "), sorted[len(sorted)-1])
+	slowest := slices.Index(latencies, slices.Max(latencies))
+	return fmt.Sprintf("%s were %s: %s, slowest %.2fs (%s)", words.Count(len(sorted), "node"), state, strings.Join(spread, ", "), latencies[slowest], nodes[slowest])
 }

@@ -2,6 +2,7 @@ package check
 
 import (
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/drainlab/drainlab/harness/history"
@@ -19,11 +20,17 @@ var failf = index.Failf
 // run is a history and its handler.
 type run struct {
 	*index.Run
-	handler nth.Handler
-	stance  Stance
+	handler   nth.Handler
+	stance    Stance
+	exitRaces func() []exitRace
+	names     func() history.Names
 }
 
-func newRun(indexed *index.Run) *run { return &run{Run: indexed, handler: nth.Of(indexed)} }
+func newRun(indexed *index.Run) *run {
+	r := &run{Run: indexed, handler: nth.Of(indexed)}
+	r.exitRaces, r.names = sync.OnceValue(r.findExitRaces), sync.OnceValue(r.findNames)
+	return r
+}
 
 // outcome is what a check finds in the history so far.
 type outcome struct {
@@ -40,6 +47,8 @@ type outcome struct {
 	warnings  []string
 	failures  []failure
 	latencies []float64
+	// timed names the node of each latency.
+	timed []string
 }
 
 func skip(why string) outcome { return outcome{skipped: true, observed: why} }
@@ -55,6 +64,10 @@ func (o outcome) exposures() []exposure {
 }
 
 func (o *outcome) fail(f failure) { o.failures = append(o.failures, f) }
+
+func (o *outcome) took(node string, d time.Duration) {
+	o.timed, o.latencies = append(o.timed, node), append(o.latencies, d.Seconds())
+}
 
 // NothingToJudge is the cause of a check that found nothing to look at.
 const NothingToJudge = "nothing to judge"

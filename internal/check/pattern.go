@@ -89,7 +89,7 @@ func (r *run) anchor(p *scenario.Pattern) (*event, *failure) {
 	found := r.match(*p)
 	switch {
 	case len(found) == 0:
-		f := failf("missing "+string(p.Event), "%s never happened", describePattern(*p)).Waiting(r.Ready, r.Horizon)
+		f := failf("missing "+string(p.Event), "%s never happened%s", describePattern(*p), r.searched(0)).SeenIn(r.nearMisses(*p)...).Waiting(r.Ready, r.Horizon)
 		f.Unknowable = r.cut(*p)
 		return nil, &f
 	case p.Last:

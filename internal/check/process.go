@@ -55,7 +55,7 @@ func (r *run) dataRace(lines []*event) failure {
 // exitRace is a handler's farewell, and the line that shows it lose the race that follows.
 type exitRace struct{ farewell, lost *event }
 
-func (r *run) exitRaces() (races []exitRace) {
+func (r *run) findExitRaces() (races []exitRace) {
 	leaving := map[string]*event{}
 	for _, line := range r.ByKind[history.Log] {
 		switch farewell := leaving[line.Pod]; {

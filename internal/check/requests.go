@@ -29,7 +29,7 @@ func (r *run) requestsLost(c scenario.RequestsLost) outcome {
 	if total > 0 {
 		var parts []string
 		for _, loss := range losses {
-			parts = append(parts, fmt.Sprintf("%d from %s to %s, as %s", loss.Count(), history.Short(loss.From), history.Short(loss.To), loss.Why()))
+			parts = append(parts, fmt.Sprintf("%d from %s to %s, as %s", loss.Count(), r.clock(loss.From), r.clock(loss.To), loss.Why()))
 		}
 		const most = 3
 		if len(parts) > most {

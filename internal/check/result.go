@@ -40,6 +40,8 @@ type Result struct {
 	Evidence []history.Event `json:"evidence,omitempty"`
 	// Latencies holds, for each node that got there, the seconds from its notice.
 	Latencies []float64 `json:"latencies,omitempty"`
+	// Nodes names the node of each latency. One that is about no node is empty.
+	Nodes []string `json:"nodes,omitempty"`
 	// Defect is the known defect that names this check. With the verdict Pass, the pass was unexpected.
 	Defect string `json:"defect,omitempty"`
 	// DefectID and Severity are set if that is one of the handler's listed defects.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -11,6 +12,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/retry"
@@ -183,10 +185,10 @@ func (w *world) seed(ctx context.Context, seeder cluster.Seeder, workloads []sce
 	if err := seeder.Seed(ctx, seeds); err != nil {
 		return fmt.Errorf("seeding: %w", err)
 	}
-	// Budgets go last, since their controller would try every one of them on each new pod.
+	// Budgets and Services go last, since their controllers would try every one of them on each new pod.
 	return w.create(ctx, slices.DeleteFunc(objects, func(o runtime.Object) bool {
-		_, isBudget := o.(*policyv1.PodDisruptionBudget)
-		return !isBudget
+		_, isSeeded := o.(*appsv1.Deployment)
+		return isSeeded || isShared(o)
 	}))
 }
 
@@ -232,17 +234,11 @@ func (w *world) upgradeHandler(ctx context.Context) error {
 	w.fleet.Admit(objects)
 	for _, object := range objects {
 		var err error
-		exists := old[keyOf(object)] != nil
-		if delete(old, keyOf(object)); !exists {
+		was := old[keyOf(object)]
+		if delete(old, keyOf(object)); was == nil {
 			err = w.create(ctx, []runtime.Object{object})
 		} else if !isShared(object) {
-			err = retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-				wanted, present := object.(k8s.Object), object.DeepCopyObject().(k8s.Object)
-				err := w.creator.Get(ctx, wanted.GetName(), wanted.GetNamespace(), present)
-				wanted.SetResourceVersion(present.GetResourceVersion())
-				wanted.SetAnnotations(present.GetAnnotations()) // The controllers count their revisions there.
-				return cmp.Or(err, w.creator.Update(ctx, wanted))
-			})
+			err = w.update(ctx, was, object.(k8s.Object))
 		}
 		if err != nil {
 			return err
@@ -256,6 +252,22 @@ func (w *world) upgradeHandler(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// update replaces an object, but keeps the annotations that others have added: controllers count their revisions there.
+func (w *world) update(ctx context.Context, was, wanted k8s.Object) error {
+	own := wanted.GetAnnotations()
+	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		present, next := wanted.DeepCopyObject().(k8s.Object), wanted.DeepCopyObject().(k8s.Object)
+		if err := w.creator.Get(ctx, wanted.GetName(), wanted.GetNamespace(), present); err != nil {
+			return err
+		}
+		others := present.GetAnnotations()
+		maps.DeleteFunc(others, func(key, _ string) bool { return labels.Set(was.GetAnnotations()).Has(key) })
+		next.SetResourceVersion(present.GetResourceVersion())
+		next.SetAnnotations(labels.Merge(others, own))
+		return w.creator.Update(ctx, next)
+	})
 }
 
 func keyOf(object runtime.Object) string {

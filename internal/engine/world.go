@@ -123,8 +123,11 @@ func (s Spec) Needs() cluster.Needs {
 func (w *world) openCluster(ctx context.Context) error {
 	began := history.Event{Kind: history.Began, Attrs: map[string]string{
 		"mode": string(w.Mode), "cluster": w.Provider.Name(), "handlerVersion": w.HandlerVersion, "seed": strconv.FormatUint(w.Seed, 10),
-		"world": w.World, "clock": map[bool]string{true: history.SkippingClock, false: history.RealClock}[timeskip.On()],
+		"world": w.World, "clock": history.RealClock,
 	}}
+	if timeskip.On() {
+		began.Attrs["clock"] = history.SkippingClock
+	}
 	defer w.recorder.Record(began)
 
 	needs := w.Needs()

@@ -126,7 +126,7 @@ func (s *session) reproduce(ctx context.Context, runs []suite.Run) error {
 				s.summary.Runs.Known++
 			case t.judged():
 				s.summary.Runs.Passed++
-			case t.whole():
+			case t.Events.Whole():
 				s.summary.Runs.Starved++
 			default:
 				s.summary.Runs.Errors++

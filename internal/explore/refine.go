@@ -56,7 +56,7 @@ func (s *session) shrink(ctx context.Context, finding *Finding, limit time.Durat
 			failed[candidate] = t
 		}
 		// A candidate that breaks the harness would do so again. One that was starved gets another turn.
-		return same, t.judged() || !t.whole()
+		return same, t.judged() || !t.Events.Whole()
 	})
 	if t := failed[best]; t != nil {
 		finding.trial = t

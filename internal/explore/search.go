@@ -51,7 +51,7 @@ func (s *session) search(ctx context.Context, job Job) error {
 					return fmt.Errorf("a generated scenario is not valid: %w", err)
 				}
 				t := s.try(searching, suite.Run{Scenario: generated, Mode: generated.Handler.Mode[0], Seed: suite.DefaultSeed})
-				if !t.whole() && searching.Err() != nil {
+				if !t.Events.Whole() && searching.Err() != nil {
 					break
 				}
 				if err := s.record(t, time.Since(began), job.FailFast); err != nil {
@@ -76,7 +76,7 @@ func (s *session) record(t *trial, at time.Duration, failFast bool) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	runs := &s.summary.Runs
-	if !t.whole() {
+	if !t.Events.Whole() {
 		runs.Errors++
 		if s.errorsInARow++; runs.Errors <= mostErrors {
 			if err := s.out.Save(t.Outcome); err != nil {

@@ -33,7 +33,7 @@ type trial struct {
 
 func (s *session) try(ctx context.Context, run suite.Run) *trial {
 	t := &trial{Run: run, Outcome: s.run(ctx, run)}
-	if t.whole() {
+	if t.Events.Whole() {
 		t.failures = slices.DeleteFunc(check.Judge(run.Scenario, t.Events).Failures(), func(f failure) bool {
 			// A user who shrinks a file has no use for what it already accepts.
 			return s.summary.Shrinking && f.Verdict != check.Fail
@@ -42,14 +42,9 @@ func (s *session) try(ctx context.Context, run suite.Run) *trial {
 	return t
 }
 
-// whole reports that the run went to its end with the harness in order. No other is evidence.
-func (t *trial) whole() bool {
-	return t.Events.Of(history.Ended).Any() && !t.Events.Of(history.HarnessError).Any()
-}
-
 // judged reports that every check of the run has a verdict.
 func (t *trial) judged() bool {
-	return t.whole() && !slices.ContainsFunc(t.Result.Checks, func(c check.Result) bool { return c.Verdict == check.Inconclusive })
+	return t.Events.Whole() && !slices.ContainsFunc(t.Result.Checks, func(c check.Result) bool { return c.Verdict == check.Inconclusive })
 }
 
 // failedAs returns the trial's failure that is like the one in an earlier trial, of this scenario or a larger one.

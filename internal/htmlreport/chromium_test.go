@@ -3,6 +3,7 @@ package htmlreport
 import (
 	"bufio"
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -193,4 +194,36 @@ func (b *tab) tabTo(selector string) {
 		}
 	}
 	b.t.Fatalf("Tab does not reach %s", selector)
+}
+
+func (b *tab) resize(width, height int) {
+	b.t.Helper()
+	b.call("Emulation.setDeviceMetricsOverride", params{"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false}, nil)
+	b.await(fmt.Sprint("innerWidth == ", width))
+}
+
+// mouse moves to the middle of an element, and then sends the other events there.
+func (b *tab) mouse(element string, events ...string) {
+	b.t.Helper()
+	var x, y float64
+	middle := b.eval(`(found => {
+		found.scrollIntoView({block: 'center', inline: 'center'});
+		const box = found.getBoundingClientRect();
+		return (box.x + box.width / 2) + ' ' + (box.y + box.height / 2);
+	})(` + element + `)`)
+	must(fmt.Sscan(middle, &x, &y))
+	for _, event := range append([]string{"mouseMoved"}, events...) {
+		b.call("Input.dispatchMouseEvent", params{"type": event, "x": x, "y": y, "button": "left", "clickCount": 1}, nil)
+	}
+}
+
+func (b *tab) click(element string) {
+	b.t.Helper()
+	b.mouse(element, "mousePressed", "mouseReleased")
+}
+
+func (b *tab) search(words string) {
+	b.t.Helper()
+	b.eval(`all('[type="search"]')[0].select()`)
+	b.call("Input.insertText", params{"text": words}, nil)
 }

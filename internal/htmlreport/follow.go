@@ -25,7 +25,7 @@ func (b *board) followPod(l *lane, e *history.Event) {
 	switch was, is := l.state(), podStates[e.Kind]; {
 	case is == "", was == stateGone && is != stateRunning, was == stateLeaving && is != stateGone:
 	default:
-		l.enter(b.at(e.At), is, b.slice)
+		l.enter(b.at(e.At), is, b.near)
 	}
 }
 
@@ -35,15 +35,15 @@ func (b *board) followNode(g *group, e *history.Event) {
 	key := e.Node + " " + e.Notice
 	switch deadline := b.deadlines[key]; e.Kind {
 	case history.InstanceLaunched:
-		l.enter(at, stateWaiting, b.slice)
+		l.enter(at, stateWaiting, b.near)
 	case history.NodeReady:
-		l.enter(at, g.liveState(), b.slice)
+		l.enter(at, g.liveState(), b.near)
 	case history.Cordoned, history.Uncordoned:
 		if g.cordoned = e.Kind == history.Cordoned; l.state() != stateGone {
-			l.enter(at, g.liveState(), b.slice)
+			l.enter(at, g.liveState(), b.near)
 		}
 	case history.PoweredOff:
-		l.enter(at, stateGone, b.slice)
+		l.enter(at, stateGone, b.near)
 		b.killPods(g, e)
 	case history.Notice:
 		// A state notice's span is only how long the machine takes to shut down.
@@ -75,7 +75,7 @@ func (g *group) liveState() string {
 func (b *board) killPods(g *group, poweredOff *history.Event) {
 	for _, l := range g.pods {
 		if state := l.state(); state != "" && state != stateGone {
-			l.enter(b.at(poweredOff.At), stateGone, b.slice)
+			l.enter(b.at(poweredOff.At), stateGone, b.near)
 			b.mark(l, poweredOff, look{label: "Died with its instance", by: history.Cloud, harm: l.Note == ordinaryPod})
 		}
 	}

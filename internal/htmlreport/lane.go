@@ -24,7 +24,7 @@ func (m moment) MarshalJSON() ([]byte, error) {
 	return strconv.AppendFloat(nil, float64(time.Duration(m).Milliseconds())/1000, 'f', -1, 64), nil
 }
 
-// lane is one row of a timeline. Its Kind is node, pod, calls, total or scenario.
+// lane is one row of a timeline. Its Kind is node, pod, calls, total, application or scenario.
 type lane struct {
 	Kind  string  `json:"kind"`
 	Name  string  `json:"name"`
@@ -33,6 +33,9 @@ type lane struct {
 	Marks []*mark `json:"marks,omitempty"`
 	Ticks []tick  `json:"ticks,omitempty"`
 	Pins  []pin   `json:"pins,omitempty"`
+	// Levels and Losses are an application's.
+	Levels []level `json:"levels,omitempty"`
+	Losses []loss  `json:"losses,omitempty"`
 
 	folded map[string]*mark
 }
@@ -66,7 +69,7 @@ type mark struct {
 	repeats int
 }
 
-// tick stands for the events, too many to label, that fall in one slice of time.
+// tick stands for one actor's events, too many to label, that fall in one slice of time.
 type tick struct {
 	At     moment        `json:"at"`
 	By     history.Actor `json:"by"`
@@ -93,11 +96,11 @@ func (l *lane) state() string {
 }
 
 // enter changes state. A lane that flaps keeps only the last state in each slice of time.
-func (l *lane) enter(at moment, state string, slice moment) {
+func (l *lane) enter(at moment, state string, near nearness) {
 	const exactBars = 16
 	switch n := len(l.Bars); {
 	case state == l.state():
-	case n >= exactBars && at-l.Bars[n-1].At < slice:
+	case n >= exactBars && near(l.Bars[n-1].At, at):
 		l.Bars[n-1].State = state
 	default:
 		l.Bars = append(l.Bars, bar{at, state})
@@ -105,11 +108,11 @@ func (l *lane) enter(at moment, state string, slice moment) {
 }
 
 // mark labels an event. One that repeats an earlier mark becomes a tick.
-func (l *lane) mark(at moment, e *history.Event, look look, slice moment) {
+func (l *lane) mark(at moment, e *history.Event, look look, near nearness) {
 	key := look.label + string(look.by) + e.Notice
 	if first := l.folded[key]; first != nil {
 		first.repeats++
-		l.tick(tick{At: at, By: look.by, Harm: look.harm}, look.label, slice)
+		l.tick(tick{At: at, By: look.by, Harm: look.harm}, look.label, near)
 		return
 	}
 	m := &mark{At: at, By: look.by, Label: look.label, Harm: look.harm, event: e}
@@ -122,13 +125,17 @@ func (l *lane) mark(at moment, e *history.Event, look look, slice moment) {
 	}
 }
 
-// tick counts an event into the last tick if that began less than a slice ago.
-func (l *lane) tick(t tick, name string, slice moment) {
+// tick counts an event into its actor's last tick, if that began less than a slice ago.
+func (l *lane) tick(t tick, name string, near nearness) {
 	const mostNames = 5
-	if len(l.Ticks) == 0 || t.At-l.Ticks[len(l.Ticks)-1].At >= slice {
-		l.Ticks = append(l.Ticks, t)
+	i := len(l.Ticks) - 1
+	for i >= 0 && l.Ticks[i].By != t.By && near(l.Ticks[i].At, t.At) {
+		i--
 	}
-	last := &l.Ticks[len(l.Ticks)-1]
+	if i < 0 || !near(l.Ticks[i].At, t.At) {
+		i, l.Ticks = len(l.Ticks), append(l.Ticks, t)
+	}
+	last := &l.Ticks[i]
 	last.Count++
 	last.Harm, last.Idle = last.Harm || t.Harm, last.Idle && t.Idle
 	if !slices.Contains(last.names, name) {

@@ -2,6 +2,7 @@ package htmlreport
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"time"
@@ -22,52 +23,66 @@ type logLine struct {
 // The page has a clock of its own, and no room for two.
 var wallClock = regexp.MustCompile(`^\d{4}/\d\d/\d\d \d\d:\d\d:\d\d `)
 
-// chooseLog keeps the lines that findings cite, and then those nearest to focus. In IMDS mode each node
+// chooseLog keeps the lines that findings cite, and then those nearest to each of the moments. In IMDS mode each node
 // has its own handler, so it keeps to the failing nodes or, if they logged nothing, to those that are drawn.
-func (b *board) chooseLog(events []history.Event, r run, focus moment, most int) (lines []logLine, dropped int) {
-	type identity struct {
-		at   time.Duration
-		text string
-	}
-	cited := map[identity]bool{}
+func (b *board) chooseLog(events []history.Event, r run, moments []moment, most int) (lines []logLine, dropped int) {
+	cited := map[time.Duration][]string{}
 	for _, finding := range r.Findings() {
 		for _, e := range finding.Evidence {
-			cited[identity{e.At, e.Text}] = true
+			cited[e.At] = append(cited[e.At], e.Text)
 		}
+	}
+	names := history.Names{}
+	isCited := func(line *history.Event) bool {
+		return slices.ContainsFunc(cited[line.At], func(text string) bool { return names.Shorten(text) == names.Shorten(line.Text) })
 	}
 	var citedLines, near, far []*history.Event
 	for i := range events {
 		e := &events[i]
-		if e.Kind != history.Log {
+		if names.Learn(e); e.Kind != history.Log {
 			continue
 		}
 		dropped++
 		switch {
-		case cited[identity{e.At, e.Text}]:
+		case isCited(e) && len(citedLines) < most:
 			citedLines = append(citedLines, e)
+		case b.at(e.At) < b.from: // The handler's start is no part of the story.
 		case r.Mode != string(scenario.IMDS), b.nodes[e.Node] != nil && b.members.byName[e.Node].interest == blamed:
 			near = append(near, e)
 		case b.nodes[e.Node] != nil:
 			far = append(far, e)
 		}
 	}
-	if len(near) == 0 {
+	if len(near) == 0 && len(citedLines) == 0 {
 		near = far
 	}
-	at := b.zero + time.Duration(focus)
-	citedLines = around(citedLines, at, most)
-	kept := slices.Concat(citedLines, around(near, at, most-len(citedLines)))
+	kept := slices.Concat(citedLines, b.around(near, moments, most-len(citedLines)))
 	slices.SortStableFunc(kept, func(a, b *history.Event) int { return cmp.Compare(a.At, b.At) })
 	for _, e := range kept {
-		text := clip(wallClock.ReplaceAllString(e.Text, ""), detailLength)
-		lines = append(lines, logLine{b.at(e.At), clip(e.Node, labelLength), text, cited[identity{e.At, e.Text}]})
+		text := clip(names.Shorten(wallClock.ReplaceAllString(e.Text, "")), detailLength)
+		lines = append(lines, logLine{b.at(e.At), clip(e.Node, labelLength), text, isCited(e)})
 	}
 	return lines, dropped - len(kept)
 }
 
-// around returns up to n consecutive events, as evenly about a time as their ends allow.
-func around(events []*history.Event, at time.Duration, n int) []*history.Event {
-	middle, _ := slices.BinarySearchFunc(events, at, func(e *history.Event, at time.Duration) int { return cmp.Compare(e.At, at) })
-	start := max(min(middle-n/2, len(events)-n), 0)
-	return events[start:min(start+n, len(events))]
+// around returns up to n of the events, in order. The moments take turns, so each has its nearest before any has two.
+func (b *board) around(events []*history.Event, moments []moment, n int) (kept []*history.Event) {
+	type reach struct{ before, after int }
+	reaches, taken := make([]reach, len(moments)), map[int]bool{}
+	for i, at := range moments {
+		next, _ := slices.BinarySearchFunc(events, at, func(e *history.Event, at moment) int { return cmp.Compare(b.at(e.At), at) })
+		reaches[i] = reach{next - 1, next}
+	}
+	for turn := 0; len(taken) < min(n, len(events)); turn++ {
+		r, at := &reaches[turn%len(moments)], moments[turn%len(moments)]
+		if r.before >= 0 && (r.after == len(events) || at-b.at(events[r.before].At) < b.at(events[r.after].At)-at) {
+			taken[r.before], r.before = true, r.before-1
+		} else {
+			taken[r.after], r.after = true, r.after+1
+		}
+	}
+	for _, i := range slices.Sorted(maps.Keys(taken)) {
+		kept = append(kept, events[i])
+	}
+	return kept
 }

@@ -57,7 +57,10 @@ func Write(w io.Writer, report *reports.Report, folder fs.FS) error {
 type page struct {
 	*reports.Report
 	// Runs holds the results, the worst first.
-	Runs                     []run
+	Runs []run
+	// Troubles holds the first of those that failed or have no verdict, and MoreTroubles counts the rest.
+	Troubles                 []run
+	MoreTroubles             int
 	Tallies                  []tally
 	Modes                    []string
 	Known, Unexpected        []reports.Defect
@@ -76,10 +79,17 @@ func newPage(report *reports.Report, folder fs.FS) page {
 		return cmp.Compare(slices.Index(reports.Verdicts, a.Verdict), slices.Index(reports.Verdicts, b.Verdict))
 	})
 	for position, result := range worstFirst {
-		open := report.Failed(result) || result.Undecided() && (result.Folder != "" || position == 0)
-		p.Runs = append(p.Runs, run{Result: result, Open: open, position: position, folder: folder})
-		p.Modes = append(p.Modes, result.Mode)
+		p.Runs, p.Modes = append(p.Runs, run{Result: result, position: position, folder: folder}), append(p.Modes, result.Mode)
+		if report.Failed(result) || result.Undecided() {
+			p.Troubles = append(p.Troubles, p.Runs[position])
+		}
 	}
+	if len(p.Troubles) == 1 {
+		p.Runs[p.Troubles[0].position].Open = true
+	}
+	const mostTroubles = 12
+	p.MoreTroubles = max(len(p.Troubles)-mostTroubles, 0)
+	p.Troubles = p.Troubles[:len(p.Troubles)-p.MoreTroubles]
 	p.Modes = slices.Compact(slices.Sorted(slices.Values(p.Modes)))
 	counts := reports.Count(report.Results)
 	for _, verdict := range reports.Verdicts {
@@ -92,6 +102,11 @@ func newPage(report *reports.Report, folder fs.FS) page {
 
 // Tone is the verdict whose colour and symbol the headline takes.
 func (p page) Tone() check.Verdict { return toneOf(p.ExitCode()) }
+
+// ToneOf is the verdict whose colour a grade takes.
+func (page) ToneOf(grade reports.Grade) check.Verdict {
+	return map[reports.Grade]check.Verdict{reports.Conformant: check.Pass, reports.Partial: check.Inconclusive, reports.NotConformant: check.Fail}[grade]
+}
 
 func toneOf(exit int) check.Verdict {
 	return cmp.Or(map[int]check.Verdict{reports.ExitPassed: check.Pass, reports.ExitFailed: check.Fail}[exit], check.Inconclusive)

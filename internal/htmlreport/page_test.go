@@ -112,7 +112,7 @@ func TestTextStaysText(t *testing.T) {
 	}
 	b := openTab(t, pageOf(t, report, folderOf(t, report, events)))
 	b.want(`[document.title, all('img').length, all('script').length]`, "Failed · drainlab,0,1")
-	for _, selector := range []string{".top b", ".notice", ".title b", ".about", ".finding dd", ".command", ".checks code", ".node .name", ".pod .name", ".log li", "#defects td", "#tested td"} {
+	for _, selector := range []string{".top b", ".grade", ".notice", ".title b", ".about", ".finding dd", ".command", "#troubles a", "#troubles .tag", ".checks code", ".node .name", ".pod .name", ".log li", "#defects td", "#tested td"} {
 		b.want(fmt.Sprintf("texts(%q)[0].includes(%s)", selector, must(json.Marshal(hostile))), "true")
 	}
 	b.want(`document.querySelector('main').innerHTML.includes('\u202e')`, "false")
@@ -145,11 +145,11 @@ func TestALargeReportStaysLight(t *testing.T) {
 	}
 
 	b := openTab(t, page)
-	b.want(`[all('.run[open]').length, all('.board').length]`, "200,12")
+	b.want(`[all('.run').length, all('.board').length, texts('#troubles li').at(-1)]`, "200,0,The list below has 188 more runs like these.")
 	b.eval(`location.hash = 'large.imds.1'`)
 	b.await(`all(':target .board').length`)
 	b.want(`texts(':target .node .name span')[0]`, "spot-999")
 	b.want(`texts(':target .total small')[0]`, "1,000 on all nodes")
 	b.want(`texts(':target .left-out')[0].includes('994 of 1,000 nodes')`, "true")
-	b.want(`all('.board').length < 20`, "true")
+	b.want(`all('.board').length`, "1")
 }

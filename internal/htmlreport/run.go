@@ -18,7 +18,7 @@ type limits struct{ nodes, pods, marks, ticks, logLines int }
 // The worst runs come first and get the most room, so that a page of any number of runs stays light.
 var (
 	roomy = limits{nodes: 20, pods: 10, marks: 24, ticks: 160, logLines: 300}
-	tight = limits{nodes: 6, pods: 4, marks: 14, ticks: 50, logLines: 50}
+	tight = limits{nodes: 6, pods: 4, marks: 14, ticks: 50, logLines: 80}
 )
 
 const (
@@ -40,14 +40,30 @@ func (r run) ID() string { return fmt.Sprintf("%s.%s.%d", r.Name, r.Mode, r.Ordi
 // Ordinal counts repeats from 1.
 func (r run) Ordinal() int { return r.Repeat + 1 }
 
-// Words is what the search box looks in. It leaves out checks that passed, since every run has the standing rules.
+// Words is what the search box looks in. It leaves out standing rules that passed, since every run has those.
 func (r run) Words() string {
-	words := append([]string{r.Name, r.Description, r.Message}, r.Labels...)
+	words := append([]string{r.Title(), r.Description, r.Message}, r.Labels...)
+	for _, c := range r.Checks {
+		if c.Line > 0 && c.Verdict != check.Skipped {
+			words = append(words, c.Name, c.ID, c.Expected)
+		}
+	}
 	for _, c := range r.Findings() {
-		words = append(words, c.Name, c.Message)
+		words = append(words, c.Name, c.Message, c.DefectID)
 	}
 	return strings.ToLower(plain(strings.Join(words, " ")))
 }
+
+// Lead is the finding that stands for the run in the list of failures. It is zero if there is none.
+func (r run) Lead() check.Result {
+	if findings := r.Findings(); len(findings) > 0 {
+		return findings[0]
+	}
+	return check.Result{}
+}
+
+// Pod names the pod that the lead is about, if it is about one.
+func (r run) Pod() string { return podOf(r.Lead()) }
 
 // Findings lists the checks to explain: those that decide the verdict, then known defects.
 func (r run) Findings() []check.Result {
@@ -76,10 +92,19 @@ func (r run) Draw() timeline {
 	if err != nil {
 		return timeline{LeftOut: []string{"the timeline, since the history cannot be read: " + plain(err.Error())}}
 	}
-	if r.position < roomyRuns {
-		return condense(events, r, roomy)
+	s, err := r.readScenario()
+	t := condense(s, events, r, r.limits())
+	if err != nil && t.Groups != nil {
+		t.LeftOut = append(t.LeftOut, "the applications, since the scenario cannot be read")
 	}
-	return condense(events, r, tight)
+	return t
+}
+
+func (r run) limits() limits {
+	if r.position < roomyRuns {
+		return roomy
+	}
+	return tight
 }
 
 func (r run) readHistory() ([]history.Event, error) {

@@ -7,15 +7,17 @@ import (
 	"time"
 
 	"github.com/drainlab/drainlab/harness/history"
+	"github.com/drainlab/drainlab/harness/scenario"
 )
 
 // timeline is a history cut down to what a page can draw.
 type timeline struct {
 	From moment `json:"from"`
 	To   moment `json:"to"`
+	Axis axis   `json:"axis"`
 	// Focus is the first failure, or else the first step.
 	Focus moment `json:"focus"`
-	// Groups holds the lanes of the scenario, of all nodes together if some are left out, and of each node.
+	// Groups holds the lanes of the scenario, of the applications, of all nodes together if some are left out, and of each node.
 	Groups  [][]*lane `json:"groups"`
 	Log     []logLine `json:"log,omitempty"`
 	LeftOut []string  `json:"-"`
@@ -25,7 +27,8 @@ type timeline struct {
 type board struct {
 	zero time.Duration
 	// Events before from only set the state in which lanes begin.
-	from, slice moment
+	from moment
+	near nearness
 
 	members   *members
 	scenario  *group
@@ -55,8 +58,8 @@ var totalled = []struct {
 	{history.Killed, "pods killed"}, {history.PoweredOff, "instances died"},
 }
 
-// condense takes two passes over the events: one to choose the lanes, and one to fill them.
-func condense(events []history.Event, r run, most limits) timeline {
+// condense chooses the lanes and the axis, and then fills the lanes. With no scenario, it has none for applications.
+func condense(s *scenario.Scenario, events []history.Event, r run, most limits) timeline {
 	if len(events) == 0 {
 		return timeline{LeftOut: []string{"the timeline, since the history is empty"}}
 	}
@@ -70,10 +73,11 @@ func condense(events []history.Event, r run, most limits) timeline {
 	if len(findings) > 0 {
 		t.Focus = b.at(findings[0].At)
 	}
-	b.slice = (t.To - t.From) / moment(most.ticks)
 	b.members = survey(events, findings, b.zero+time.Duration(b.from))
 
 	groups, leftOut := b.addLanes(most)
+	t.Axis = newAxis(t.From, t.To, append(b.busyMoments(events), t.Focus))
+	b.near = t.Axis.slices(most.ticks)
 	for i := range events {
 		b.draw(&events[i])
 	}
@@ -82,14 +86,26 @@ func condense(events []history.Event, r run, most limits) timeline {
 		l.Pins = append(l.Pins, pin{b.at(finding.At), i})
 	}
 	t.Groups, t.LeftOut = b.arrange(groups), leftOut
-	dropped := 0
+	applications, dropped := b.applicationLanes(s, events, most)
+	if applications != nil {
+		t.Groups = slices.Insert(t.Groups, 1, applications)
+	}
+	if dropped > 0 {
+		t.LeftOut = append(t.LeftOut, count(dropped, "application"))
+	}
+	dropped = 0
+	moments := []moment{t.Focus}
 	for _, l := range slices.Concat(t.Groups...) {
 		dropped += l.finish(t.Focus, most.marks)
+		l.Levels = thin(l.Levels, b.near)
+		for _, m := range l.Marks {
+			moments = append(moments, m.At)
+		}
 	}
 	if dropped > 0 {
 		t.LeftOut = append(t.LeftOut, count(dropped, "event")+" on crowded lanes")
 	}
-	if t.Log, dropped = b.chooseLog(events, r, t.Focus, most.logLines); dropped > 0 {
+	if t.Log, dropped = b.chooseLog(events, r, moments, most.logLines); dropped > 0 {
 		t.LeftOut = append(t.LeftOut, count(dropped, "log line"))
 	}
 	return t
@@ -170,7 +186,7 @@ func (b *board) draw(e *history.Event) {
 	}
 	if total := b.totals[e.Kind]; total != nil && at >= b.from {
 		look := lookOf(e)
-		total.tick(tick{At: at, By: look.by, Harm: look.harm}, total.Name, b.slice)
+		total.tick(tick{At: at, By: look.by, Harm: look.harm}, total.Name, b.near)
 	}
 	switch {
 	case g == nil, e.Kind == history.Log:
@@ -181,7 +197,7 @@ func (b *board) draw(e *history.Event) {
 			if failed {
 				name = fmt.Sprintf("%s failed (%s)", name, cmp.Or(e.Value, fmt.Sprint(e.Status)))
 			}
-			g.calls.tick(tick{At: at, By: history.Handler, Harm: failed, Idle: e.Kind == history.Poll}, name, b.slice)
+			g.calls.tick(tick{At: at, By: history.Handler, Harm: failed, Idle: e.Kind == history.Poll}, name, b.near)
 		}
 	case b.members.pods[e.Pod] != nil && isAboutPod(e.Kind):
 		if l := b.pods[e.Pod]; l != nil {
@@ -191,7 +207,7 @@ func (b *board) draw(e *history.Event) {
 	case e.Notice != "" && e.Name == history.StateChange && len(g.main.Marks) > 0 && g.main.Marks[0].event.Notice != e.Notice:
 		// Unless it is the lane's first event, a change of state only follows from what the lane already shows.
 		if look := lookOf(e); look.label != "" {
-			g.main.tick(tick{At: at, By: look.by}, look.label, b.slice)
+			g.main.tick(tick{At: at, By: look.by}, look.label, b.near)
 		}
 	default:
 		b.mark(g.main, e, lookOf(e))
@@ -203,6 +219,6 @@ func (b *board) draw(e *history.Event) {
 
 func (b *board) mark(l *lane, e *history.Event, look look) {
 	if at := b.at(e.At); look.label != "" && at >= b.from {
-		l.mark(at, e, look, b.slice)
+		l.mark(at, e, look, b.near)
 	}
 }

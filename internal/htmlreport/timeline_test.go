@@ -42,7 +42,7 @@ func want(t *testing.T, what string, got any, expected string) {
 
 func TestLanesTellWhoDidWhat(t *testing.T) {
 	events := spotFleet(1, 2)
-	drawn := condense(events, run{Result: killedResult("kill", events)}, roomy)
+	drawn := condense(nil, events, run{Result: killedResult("kill", events)}, roomy)
 	want(t, "node", drawn.lane("spot-0").story(), "0s cloud: Spot notice; 1s handler: Cordoned; 2m0s cloud: Deadline; 2m0s cloud: Instance died")
 	want(t, "graceful pod", drawn.lane("web-0-0").story(), "2s handler: Evicted, 30s grace; 2.1s kubernetes: SIGTERM; 5s pod: Exited; 6s kubernetes: Gone")
 	killed := drawn.lane("web-0-1")
@@ -61,9 +61,9 @@ func TestHooksRefusalsAndDeaths(t *testing.T) {
 		{At: 20 * time.Second, Kind: history.Heartbeat, By: history.Handler, Node: "a", Notice: "n1"},
 	}
 	const began = "0s cloud: Termination notice, hook waits; 20s handler: Heartbeat; "
-	want(t, "a heartbeat moves the deadline", condense(events, run{}, roomy).lane("a").story(), began+"50s cloud: Hook's deadline")
+	want(t, "a heartbeat moves the deadline", condense(nil, events, run{}, roomy).lane("a").story(), began+"50s cloud: Hook's deadline")
 
-	drawn := condense(append(events,
+	drawn := condense(nil, append(events,
 		history.Event{At: 40 * time.Second, Kind: history.HookTimedOut, Node: "a", Notice: "n1"},
 		history.Event{At: 41 * time.Second, Kind: history.PoweredOff, Node: "a"},
 	), run{}, roomy)
@@ -73,7 +73,7 @@ func TestHooksRefusalsAndDeaths(t *testing.T) {
 
 func TestALargeFleetKeepsTheFailureAndCountsTheRest(t *testing.T) {
 	events := spotFleet(1000, 12)
-	drawn := condense(events, run{Result: killedResult("kill", events)}, roomy)
+	drawn := condense(nil, events, run{Result: killedResult("kill", events)}, roomy)
 	first := drawn.Groups[2]
 	want(t, "first node and pod", []any{first[0].Name, first[2].Name, len(first[2].Pins)}, "[spot-999 web-999-11 1]")
 	want(t, "evictions", drawn.lane("evictions").Note, "12,000 on all nodes")
@@ -99,11 +99,12 @@ func TestAnyHistoryStaysWithinLimitsAndPinsEveryFinding(t *testing.T) {
 			e := events[random.IntN(len(events))]
 			result.Checks = append(result.Checks, check.Result{Verdict: check.Fail, Node: e.Node, At: e.At, Evidence: []history.Event{e}})
 		}
-		drawn := condense(inOrder(events), run{Result: result}, tight)
+		drawn := condense(nil, inOrder(events), run{Result: result}, tight)
+		const actors = 8
 		pins := 0
 		for _, lanes := range drawn.Groups {
 			for _, l := range lanes {
-				if len(l.Marks) > tight.marks || len(l.Ticks) > tight.ticks+1 || len(l.Bars) > 2*tight.ticks || len(lanes) > tight.pods+2 {
+				if len(l.Marks) > tight.marks || len(l.Ticks) > actors*(tight.ticks+1) || len(l.Bars) > 2*tight.ticks || len(lanes) > tight.pods+2 {
 					t.Fatalf("seed %d: lane %s, one of %d, has %d marks, %d ticks and %d bars", seed, l.Name, len(lanes), len(l.Marks), len(l.Ticks), len(l.Bars))
 				}
 				for _, p := range l.Pins {
@@ -140,8 +141,8 @@ func TestLatenciesArePooledByCheckAndMode(t *testing.T) {
 		return reports.Result{Name: name, Mode: mode, Checks: []check.Result{{Name: "drained", Latencies: latencies}, {Name: "noCrash"}}}
 	}
 	pooled, apart := distributions([]reports.Result{result("a", "imds", 30), result("a", "imds", 1.5), result("b", "imds", 1), result("b", "queue", 0)})
-	want(t, "pooled", pooled, "[{{ drained imds} [1 1.5 30]} {{ drained queue} [0]}]")
-	want(t, "apart", apart, "[{{a drained imds} [1.5 30]}]")
+	want(t, "pooled", []any{len(pooled), pooled[0].subject, pooled[0].Samples, pooled[0].Slowest.Run.Name, pooled[1].subject}, "[2 { drained imds} [1 1.5 30] a { drained queue}]")
+	want(t, "apart", []any{len(apart), apart[0].subject, apart[0].Samples}, "[1 {a drained imds} [1.5 30]]")
 	want(t, "p50 and p90", []float64{pooled[0].Percentile(50), pooled[0].Percentile(90)}, "[1.5 30]")
 	want(t, "bins", [][]bin{pooled[0].Bins(), pooled[1].Bins()}, "[[{1 20 2} {29 10 1}] [{0 20 1}]]")
 }

@@ -34,7 +34,10 @@ func (eksctl) read(r *reading, doc *node) {
 		}
 	}
 	if spec := get(doc, "karpenter"); spec != nil {
-		queue := map[bool]string{true: text(doc, "metadata", "name")}[isTrue(text(spec, "withSpotInterruptionQueue"))]
+		var queue string
+		if isTrue(text(spec, "withSpotInterruptionQueue")) {
+			queue = text(doc, "metadata", "name")
+		}
 		r.noteKarpenter(placeOf(spec), queue, "Set karpenter.withSpotInterruptionQueue to true.")
 	}
 }
@@ -50,7 +53,7 @@ func (r *reading) readEksctlGroup(cluster, spec *node, managed bool) *Group {
 	} else {
 		g.mix(text(mixed, "onDemandPercentageAboveBaseCapacity"), "")
 		g.CapacityRebalance = isTrue(text(mixed, "capacityRebalance"))
-		g.label("node-lifecycle", map[bool]string{true: "spot", false: "on-demand"}[g.Spot])
+		g.label("node-lifecycle", g.CapacityType())
 	}
 	g.label("alpha.eksctl.io/cluster-name", Fill(text(cluster, "metadata", "name")))
 	g.label("alpha.eksctl.io/nodegroup-name", g.Name)

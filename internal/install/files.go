@@ -35,6 +35,8 @@ type file struct {
 	taken bool
 	text  func() ([]byte, error)
 	parse func() (*yamlfile.File, error)
+	// marked says that the text has a word by which some format is known.
+	marked func() bool
 }
 
 // files reads each file at most once, and keeps account of them all.
@@ -74,6 +76,9 @@ func (fs *files) add(name string, read func() ([]byte, error)) *file {
 			return nil, err
 		}
 		return yamlfile.Parse(name, text, maxFileBytes)
+	})
+	f.marked = sync.OnceValue(func() bool {
+		return containsAny(f.decoded(), slices.Concat([]string{`"apiVersion"`, `"Resources"`, `"terraform_version"`, `"format_version"`}, distinctive)...)
 	})
 	fs.byPath[absolute(name)], fs.all = f, append(fs.all, f)
 	return f

@@ -88,7 +88,7 @@ func (repo *repository) variablesIn(u *unit, from *node) *node {
 	}
 	found := slices.DeleteFunc(slices.Clone(u.docs), func(doc *node) bool { return !is(doc) })
 	for _, f := range repo.walked {
-		if filepath.Dir(f.Name) == filepath.Dir(u.path) && repo.mayHoldObjects(f) {
+		if filepath.Dir(f.Name) == filepath.Dir(u.path) && f.mayHoldObjects() {
 			found = append(found, slices.DeleteFunc(slices.Clone(f.docs()), func(doc *node) bool { return !is(doc) })...)
 		}
 	}

@@ -25,7 +25,7 @@ func (repo *repository) gather() {
 	parsing.SetLimit(runtime.GOMAXPROCS(0))
 	for _, f := range repo.walked {
 		parsing.Go(func() error {
-			if repo.mayHoldObjects(f) {
+			if f.mayHoldObjects() {
 				f.docs()
 			}
 			return nil
@@ -51,14 +51,8 @@ func (repo *repository) gather() {
 }
 
 // mayHoldObjects spares the parser the large JSON files that repositories are full of.
-func (repo *repository) mayHoldObjects(f *file) bool {
-	if !f.isData() || sources[sourceExtension(f.Name)] != "" {
-		return false
-	}
-	if filepath.Ext(f.Name) != ".json" {
-		return true
-	}
-	return containsAny(f.decoded(), `"apiVersion"`, `"Resources"`, `"terraform_version"`, `"format_version"`) || containsAny(f.decoded(), distinctive...)
+func (f *file) mayHoldObjects() bool {
+	return f.isData() && sources[sourceExtension(f.Name)] == "" && (filepath.Ext(f.Name) != ".json" || f.marked())
 }
 
 // overlays renders each kustomization that no other includes.
@@ -96,7 +90,7 @@ func (repo *repository) looseFiles() (units []*unit) {
 		}
 	}
 	for _, f := range repo.walked {
-		if f.taken || !repo.mayHoldObjects(f) || isKustomization(f) || filepath.Base(f.Name) == chartFile || isTemplate(f) {
+		if f.taken || !f.mayHoldObjects() || isKustomization(f) || filepath.Base(f.Name) == chartFile || isTemplate(f) {
 			continue
 		}
 		docs := slices.DeleteFunc(objects(f.docs()), isValues)
@@ -218,7 +212,7 @@ func (repo *repository) resourcesIn(u *unit, folder, within string, recurse bool
 		case excluded, entry.Name() == ".git":
 		case entry.IsDir() && recurse:
 			resources = append(resources, repo.resourcesIn(u, folder, filepath.Join(within, entry.Name()), recurse)...)
-		case isFile(name) && name != u.path && repo.mayHoldObjects(repo.get(name)) && !isTemplate(repo.get(name)):
+		case isFile(name) && name != u.path && repo.get(name).mayHoldObjects() && !isTemplate(repo.get(name)):
 			if docs := repo.get(name).docs(); docs != nil && get(docs[0], "kind") != nil {
 				resources = append(resources, filepath.Join(within, entry.Name()))
 			}

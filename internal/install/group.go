@@ -66,7 +66,10 @@ type Metadata struct {
 // readMetadata takes metadata options by their tool's names for the endpoint, the hop limit and the tokens.
 // strict is for Karpenter, whose defaults are one hop and required tokens.
 func readMetadata(options, holder *node, strict bool, endpoint, hops, tokens string) Metadata {
-	defaults := map[bool][2]string{true: {"1", "required"}}[strict]
+	var defaults [2]string
+	if strict {
+		defaults = [2]string{"1", "required"}
+	}
 	switch {
 	case text(options, endpoint) == "disabled":
 		return Metadata{At: placeOf(get(options, endpoint)), Off: true, Fix: "Set " + endpoint + " to enabled."}
@@ -189,4 +192,12 @@ func (r *reading) addGroups(groups map[string]*Group) {
 			r.Groups, r.groupsAt[g.At] = append(r.Groups, *g), append(r.groupsAt[g.At], g)
 		}
 	}
+}
+
+// CapacityType is spot or on-demand.
+func (g *Group) CapacityType() string {
+	if g.Spot {
+		return "spot"
+	}
+	return "on-demand"
 }

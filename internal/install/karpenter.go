@@ -63,7 +63,7 @@ func (karpenter) read(r *reading, doc *node) {
 	for _, requirement := range items(spec, "requirements") {
 		g.require(requirement)
 	}
-	g.Labels[nodepool.CapacityTypeLabel] = map[bool]string{true: "spot", false: "on-demand"}[g.Spot]
+	g.Labels[nodepool.CapacityTypeLabel] = g.CapacityType()
 
 	class := get(spec, "provider")
 	if name := text(spec, classRef, "name"); name != "" {

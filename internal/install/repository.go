@@ -141,6 +141,7 @@ func readAll(input Input) (*Repository, scenario.Problems) {
 		repo.problems = survey.whyNothing()
 	}
 	if repo.problems == nil {
+		repo.refuseDamaged()
 		repo.checkStated()
 	}
 	if repo.problems != nil {

@@ -167,6 +167,12 @@ func TestWhatBearsOnTheAnswerAndCannotBeReadIsRefused(t *testing.T) {
 		{"-- x/kustomization.yaml --\nresources: [../base]\npatches: [{patch: '{kind: Secret, apiVersion: v1, metadata: {name: a}, data: {a: SECRET}}'}]\n", "x/kustomization.yaml:1:", "no resource matches"},
 		{"-- x/f.yaml --\n" + fluxKustomization("path: elsewhere/aws-node-termination-handler"), "x/f.yaml:1:", "flux build"},
 		{"-- x/a.yaml --\n" + argoSource("path: elsewhere/aws-node-termination-handler"), "x/a.yaml:1:", "not here"},
+		{"-- x/c.yaml --\n{apiVersion: eksctl.io/v1alpha5, nodeGroups: [{name: a}]}\n", "x/c.yaml:1:", "no apiVersion and kind"},
+		{"-- x/c.yaml --\n{apiVersion: eksctl.io/v1alpha5, kind: ClusterConfg}\n", "x/c.yaml:1:", "no apiVersion and kind"},
+		{"-- x/c.yaml --\n{kind: ClusterConfig, metadata: {name: a}, nodeGroups: [{name: a}]}\n", "x/c.yaml:1:", "no apiVersion and kind"},
+		{"-- x/c.yaml --\n```yaml\napiVersion: eksctl.io/v1alpha5\nkind: ClusterConfig\n```\n", "x/c.yaml:", "mend"},
+		{"-- x/c.yaml --\n{apiVersion: v1, kind: Namespace}\n---\n{apiVersion: kops.k8s.io/v1alpha2, kind: ''}\n", "x/c.yaml:3:", "no apiVersion and kind"},
+		{"-- x/r.yaml --\n" + strings.Replace(release, "kind: HelmRelease\n", "", 1), "x/r.yaml:4:", "cannot read"},
 		{"-- x/g.yaml --\n{apiVersion: kops.k8s.io/v1alpha2, kind: InstanceGroup}\n", "x/g.yaml:1:", "kops get"},
 	} {
 		_, err := readFolder(t, base+c.files)

@@ -162,7 +162,7 @@ func (repo *repository) whyUnread(f *file) (why string, line int, advice string)
 			return "", line, "this command installs the handler; pass its files and --set flags by themselves"
 		}
 	}
-	if !repo.mayHoldObjects(f) {
+	if !f.mayHoldObjects() {
 		return "it is no manifest, chart or plan", 0, ""
 	}
 	if _, err := f.parse(); err != nil && bytes.Contains(f.decoded(), []byte("{{")) {

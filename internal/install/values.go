@@ -127,7 +127,7 @@ func (repo *repository) looseValues() (units []*unit) {
 	for _, f := range repo.walked {
 		if filepath.Base(f.Name) == chartFile {
 			charts[filepath.Dir(f.Name)] = f
-		} else if !f.taken && repo.mayHoldObjects(f) && f.docs() != nil && isValues(f.docs()[0]) && !isTemplate(f) {
+		} else if !f.taken && f.mayHoldObjects() && f.docs() != nil && isValues(f.docs()[0]) && !isTemplate(f) {
 			parsed, _ := f.parse()
 			candidates = append(candidates, parsed)
 		}

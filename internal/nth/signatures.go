@@ -92,7 +92,13 @@ func ignoredAfterRestart(s symptom) bool {
 
 // sweptUp is a notice that was waiting for a worker, or for its window, when the work on another of the node's notices ended.
 func sweptUp(s symptom) bool {
-	if s.Late() || s.own().Of(history.MessageDeleted, history.HookCompleted).Between(0, s.At).Any() {
+	// Once the instance has gone, the handler drops any message about it. That is not the work, done late.
+	gone, until := s.node().Of(history.ShutdownBegan, history.PoweredOff), s.At
+	dropped := s.Cause == MessageKept && s.Late() && gone.Between(s.Missed.Due, s.Missed.Done).Any()
+	if dropped {
+		until = gone.First().At
+	}
+	if s.Late() && !dropped || s.own().Of(history.MessageDeleted, history.HookCompleted).Between(0, until).Any() {
 		return false
 	}
 	others := s.node().Of(history.Notice).Where(func(e history.Event) bool { return e.Notice != s.notice.Notice })

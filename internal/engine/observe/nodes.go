@@ -81,7 +81,10 @@ func (o *Observer) nodeJoined(node *corev1.Node) *nodeState {
 }
 
 func (o *Observer) recordReadiness(node *nodeState, ready bool) {
-	kind := map[bool]history.Kind{true: history.NodeReady, false: history.NodeNotReady}[ready]
+	kind := history.NodeNotReady
+	if ready {
+		kind = history.NodeReady
+	}
 	o.recorder.Record(history.Event{Kind: kind, Node: node.short})
 }
 

@@ -94,7 +94,11 @@ func (o *Observer) sawPod(pod *corev1.Pod, gone bool) {
 	o.sawContainers(state)
 	if ready := cluster.IsPodReady(pod); ready != state.ready {
 		state.ready = ready
-		o.recordPod(state, history.Event{Kind: map[bool]history.Kind{true: history.PodReady, false: history.PodNotReady}[ready]})
+		kind := history.PodNotReady
+		if ready {
+			kind = history.PodReady
+		}
+		o.recordPod(state, history.Event{Kind: kind})
 	}
 	if gone {
 		o.recordPod(state, history.Event{Kind: history.PodGone})

@@ -14,23 +14,35 @@ import (
 	"github.com/drainlab/drainlab/internal/cluster"
 )
 
-// leastSeeded is the number of pods from which the scheduler and each pod's writes are most of a run's cost.
-const leastSeeded = 500
+// From leastSeeded pods, the scheduler and each pod's writes are most of a run's cost. Where startOn leaves the
+// scheduler no choice, seeding changes less, and so it begins at leastPinned.
+const leastSeeded, leastPinned = 500, 30
 
 // Seedable picks out the workloads for which Spread knows every rule, if they have many pods between them.
 func Seedable(s *scenario.Scenario) (seedable, others []scenario.Workload) {
-	pods := 0
+	pods, least := 0, leastPinned
 	for _, w := range s.Workloads {
-		if w.Kind == "Deployment" && s.Karpenter == nil && s.Manifests == nil && w.Service == nil && !w.Volume {
-			seedable, pods = append(seedable, w), pods+w.Replicas
-		} else {
+		if w.Kind != "Deployment" || s.Karpenter != nil || w.Volume || s.Manifests != nil && !isPlain(w) {
 			others = append(others, w)
+			continue
+		}
+		if seedable, pods = append(seedable, w), pods+w.Replicas; len(w.StartOn) == 0 {
+			least = leastSeeded
 		}
 	}
-	if pods < leastSeeded {
+	// Another manifest's pods may need these ones, or keep them away.
+	if pods < least || s.Manifests != nil && slices.ContainsFunc(others, hasRules) {
 		return nil, s.Workloads
 	}
 	return seedable, others
+}
+
+func isPlain(w scenario.Workload) bool { return len(w.StartOn) > 0 && !w.HasVolumes() && !hasRules(w) }
+
+// hasRules reports that where the workload's pods go depends on other pods, or on more than Spread knows.
+func hasRules(w scenario.Workload) bool {
+	pod, err := Pod(w)
+	return err != nil || pod.Spec.Affinity != nil || pod.Spec.TopologySpreadConstraints != nil || pod.Spec.PriorityClassName != ""
 }
 
 // Room is what the nodes still have free.

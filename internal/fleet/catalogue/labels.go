@@ -49,8 +49,12 @@ func (t Type) PoolLabels(prefix string) map[string]string {
 	count("network-bandwidth", 390*t.CPUs)
 	count("ebs-bandwidth", max(10000, 312*t.CPUs))
 	old := t.generation < 5 && slices.Contains([]string{"c", "m", "r"}, t.category) || t.generation < 3 && t.category == "t" || t.family == "i3" || t.family == "p3"
-	if !strings.HasPrefix(t.size, "metal") {
-		add("hypervisor", map[bool]string{true: "xen", false: "nitro"}[old])
+	switch {
+	case strings.HasPrefix(t.size, "metal"):
+	case old:
+		add("hypervisor", "xen")
+	default:
+		add("hypervisor", "nitro")
 	}
 	if t.has("d") || slices.Contains([]string{"i", "im", "is", "d", "g", "p"}, t.category) {
 		count("local-nvme", 59*t.CPUs)

@@ -1,4 +1,4 @@
-// Shows the runs that match the form, and opens the run that the address names.
+// Shows the runs that match the form.
 
 const filters = document.getElementById('filters');
 const runs = [...document.querySelectorAll('.run')];
@@ -16,11 +16,5 @@ function applyFilters() {
   filters.elements.shown.value = `${shown} of ${runs.length} shown`;
 }
 
-function openLinkedRun() {
-  document.querySelector('.run:target')?.setAttribute('open', '');
-}
-
 filters?.addEventListener('input', applyFilters);
 filters?.addEventListener('submit', event => event.preventDefault());
-addEventListener('hashchange', openLinkedRun);
-addEventListener('load', openLinkedRun);

@@ -7,6 +7,8 @@ const actorNames = {
 const rowHeight = 18;
 // What a mark takes beside its label: its shape, and a gap before the next.
 const markPadding = 24;
+// Beside lanes that are narrower than this, a finding could not be read, so it stays above the picture.
+const roomForFindings = 500;
 
 function element(tag, className, ...children) {
   const made = document.createElement(tag);
@@ -30,51 +32,51 @@ function place(child, left) {
   return child;
 }
 
-// A scale maps seconds to pixels, with a margin so that the first and last marks are whole.
-function newScale(from, to, width) {
-  const margin = 14;
-  const x = at => margin + (Math.min(Math.max(at, from), to) - from) / (to - from) * (width - 2 * margin);
-  return {from, to, width, x};
-}
-
-function drawAxis(scale) {
-  const rough = (scale.to - scale.from) * 70 / scale.width;
-  const power = 10 ** Math.floor(Math.log10(rough));
-  const step = power * [1, 2, 5, 10].find(multiple => multiple * power >= rough);
-  const track = element('div', 'track');
-  for (let i = Math.ceil(scale.from / step); i * step <= scale.to; i++) {
-    track.append(place(element('span', 'graduation', `${+(i * step).toFixed(3)}s`), scale.x(i * step)));
-  }
-  return element('div', 'lane axis', element('div', 'name', 'time'), track);
+function span(child, scale, from, to) {
+  child.style.width = `${scale.x(to) - scale.x(from)}px`;
+  return place(child, scale.x(from));
 }
 
 // A stop is something that the pointer or the arrow keys can rest on.
-function stop(className, lane, {at, by}, text) {
+function stop(className, lane, {at, by = ''}, text) {
   const made = element('button', `stop ${className}`);
   made.tabIndex = -1;
   Object.assign(made.dataset, {at, by});
-  made.ariaLabel = `${clock(at)} · ${lane.name} · by ${actorNames[by] ?? by} · ${text}`;
+  made.ariaLabel = [clock(at), lane.name, by && `by ${actorNames[by] ?? by}`, text].filter(Boolean).join(' · ');
   return made;
 }
 
 function drawBars(lane, scale) {
   const bars = lane.bars ?? [];
-  return bars.map(({at, state}, i) => {
-    const bar = place(element('span', `bar ${state}`), scale.x(at));
-    bar.style.width = `${scale.x(bars[i + 1]?.at ?? scale.to) - scale.x(at)}px`;
-    return bar;
-  });
+  return bars.map(({at, state}, i) => span(element('span', `bar ${state}`), scale, at, bars[i + 1]?.at ?? scale.to));
+}
+
+// An application's ready pods are steps, and its lost requests a band below them.
+function drawApplication(lane, scale) {
+  const levels = lane.levels ?? [], most = Math.max(1, ...levels.map(level => level.ready));
+  return [
+    ...levels.map((level, i) => {
+      const made = span(stop(level.ready ? 'level' : 'level none', lane, level, `${level.ready} ready`), scale, level.at, levels[i + 1]?.at ?? scale.to);
+      made.style.setProperty('--share', `${100 * level.ready / most}%`);
+      made.append(level.ready);
+      return made;
+    }),
+    ...(lane.losses ?? []).map(loss => span(stop('loss', lane, loss, `until ${clock(loss.to)}, ${loss.detail}`), scale, loss.at, loss.to)),
+  ];
 }
 
 function drawTicks(lane, scale) {
   const ticks = lane.ticks ?? [];
   const most = Math.max(...ticks.map(tick => tick.count));
+  let last = {};
   return ticks.map(tick => {
+    // Different actors' ticks stand side by side, so that each can be pointed at.
+    last = {by: tick.by, x: Math.max(scale.x(tick.at), (last.x ?? 0) + (last.by && last.by !== tick.by ? 5 : 0))};
     const made = stop('tick', lane, tick, tick.count > 1 ? `${tick.count} in all: ${tick.detail}` : tick.detail);
     made.classList.toggle('harm', !!tick.harm);
     made.classList.toggle('idle', !!tick.idle);
     if (lane.kind === 'total') made.style.height = `${3 + 19 * tick.count / most}px`;
-    return place(made, scale.x(tick.at));
+    return place(made, last.x);
   });
 }
 
@@ -85,7 +87,7 @@ function drawMarks(lane, scale) {
   const rows = [];
   const marks = (lane.marks ?? []).map(mark => {
     const beyond = mark.at > scale.to;
-    const label = beyond ? `${mark.label} at ${+mark.at.toFixed(0)}s →` : mark.label;
+    const label = beyond ? `${mark.label} at ${duration(Math.round(mark.at))} →` : mark.label;
     ruler.font = `${mark.harm ? 700 : 400} 12px system-ui, sans-serif`;
     const x = scale.x(mark.at), width = ruler.measureText(label).width + markPadding;
     const flipped = x + width > scale.width + markPadding / 2;
@@ -105,7 +107,7 @@ function drawMarks(lane, scale) {
 
 function drawLane(lane, scale) {
   const {marks, rows} = drawMarks(lane, scale);
-  const stops = [...drawTicks(lane, scale), ...marks].sort((a, b) => a.dataset.at - b.dataset.at);
+  const stops = [...drawApplication(lane, scale), ...drawTicks(lane, scale), ...marks].sort((a, b) => a.dataset.at - b.dataset.at);
   const track = element('div', 'track', ...drawBars(lane, scale), ...stops);
   track.style.setProperty('--rows', `${rows * rowHeight}px`);
   const name = element('div', 'name', element('span', '', lane.name), ' ', element('small', '', lane.note ?? ''));
@@ -133,7 +135,7 @@ function drawGroup(lanes, cards, scale, visibleWidth) {
     line.dataset.verdict = cards[finding].dataset.verdict;
     group.dataset.verdict ??= line.dataset.verdict;
     tracks.append(line);
-    group.insertBefore(drawFinding(cards[finding], at, scale, visibleWidth), i === 0 ? tracks : null);
+    if (visibleWidth >= roomForFindings) group.insertBefore(drawFinding(cards[finding], at, scale, visibleWidth), i === 0 ? tracks : null);
   });
   return group;
 }

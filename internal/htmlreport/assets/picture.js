@@ -9,7 +9,8 @@ function drawLegend(timeline) {
   const entry = (sample, name) => element('span', '', sample, name);
   return element('div', 'legend', element('b', '', 'Who acted'),
     ...Object.keys(actorNames).filter(actor => actors.has(actor)).map(actor => entry(shape(actor), actorNames[actor])),
-    element('b', '', 'State'), ...Object.entries(stateNames).map(([state, name]) => entry(element('i', `bar ${state}`), name)));
+    element('b', '', 'State'), ...Object.entries(stateNames).map(([state, name]) => entry(element('i', `bar ${state}`), name)),
+    ...lanes.some(lane => lane.losses) ? [entry(element('i', 'bar loss'), 'requests lost')] : []);
 }
 
 function drawLog(lines) {
@@ -48,6 +49,7 @@ function neighbour(from, key, board) {
 
 class Picture {
   constructor(frame) {
+    this.frame = frame;
     this.timeline = JSON.parse(frame.querySelector('script').textContent);
     this.cards = [...frame.parentElement.querySelectorAll('.finding')];
     this.at = this.timeline.focus;
@@ -57,13 +59,13 @@ class Picture {
     this.cursor = element('span', 'cursor');
     this.log = drawLog(this.timeline.log ?? []);
     this.status = element('p', 'status', hint);
-    this.zoom = Object.assign(element('input', ''), {type: 'range', min: 0, max: 5, step: 0.5, value: 0});
+    this.zoom = Object.assign(element('input', ''), {type: 'range', min: 0, max: 7, step: 0.5, value: 0});
 
     const tools = element('div', 'tools', drawLegend(this.timeline), element('label', '', 'Zoom', this.zoom));
     frame.replaceChildren(tools, this.board, this.status);
     if (this.timeline.log) {
       const whole = element('label', '', Object.assign(element('input', ''), {type: 'checkbox'}), 'Whole lines');
-      frame.append(element('div', 'log', element('header', '', "The handler's log", whole), this.log));
+      frame.append(element('div', 'log', element('header', '', "The handler's log, with nodes named as in the lanes", whole), this.log));
     }
     this.draw();
     this.scrollLog(nearest(this.log.querySelectorAll('.cited'), this.at) ?? nearest(this.log.children, this.at));
@@ -93,12 +95,14 @@ class Picture {
   }
 
   draw() {
-    const {from, to, groups} = this.timeline;
+    const {axis, groups} = this.timeline;
+    for (const card of this.cards) card.style.width = card.style.marginLeft = '';
+    this.frame.before(...this.cards);
     const nameWidth = parseFloat(getComputedStyle(this.board).getPropertyValue('--names'));
     const visibleWidth = this.board.clientWidth - nameWidth;
     this.drawnWidth = this.board.offsetWidth;
-    this.scale = newScale(from, to, Math.floor(Math.max(visibleWidth, 420) * 2 ** this.zoom.value));
-    const sheet = element('div', 'sheet', drawAxis(this.scale), this.cursor,
+    this.scale = newScale(axis, Math.floor(Math.max(visibleWidth, 420) * 2 ** this.zoom.value));
+    const sheet = element('div', 'sheet', drawAxis(this.scale), ...drawQuiet(this.scale), this.cursor,
       ...groups.map(lanes => drawGroup(lanes, this.cards, this.scale, visibleWidth)));
     sheet.style.width = `${nameWidth + this.scale.width}px`;
     this.board.replaceChildren(sheet);
@@ -140,9 +144,9 @@ function reveal(frame) {
   if (frame.querySelector('script') && frame.closest('.run').open) new Picture(frame);
 }
 
-// The first few open runs are drawn at once, so that the page does not jump; the rest wait until they are near.
+// An open run is drawn at once, so that the page does not jump; the rest wait until they are near.
 const inView = new IntersectionObserver(entries => {
   for (const entry of entries) if (entry.isIntersecting) reveal(entry.target);
 }, {rootMargin: '600px'});
-for (const frame of [...document.querySelectorAll('.run[open] .picture')].slice(0, 12)) reveal(frame);
+for (const frame of document.querySelectorAll('.run[open] .picture')) reveal(frame);
 for (const frame of document.querySelectorAll('.picture')) inView.observe(frame);

@@ -20,8 +20,14 @@ func (b *Build) Instrumented(with Instruments) *Build {
 	return &copied
 }
 
-func (i Instruments) key() string {
-	return map[bool]string{true: "-cover"}[i.Cover] + map[bool]string{true: "-race"}[i.Race]
+func (i Instruments) key() (key string) {
+	if i.Cover {
+		key += "-cover"
+	}
+	if i.Race {
+		key += "-race"
+	}
+	return key
 }
 
 // flushOnSignal goes into the handler's main package. Go writes its counters only when a program ends by itself,

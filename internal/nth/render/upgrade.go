@@ -25,7 +25,10 @@ func Stages(first, b *build.Build, s *scenario.Scenario, mode scenario.Mode, all
 		}
 	}
 	for i := range values {
-		chosen := map[bool]*build.Build{true: first, false: b}[i == 0 && len(values) > 1]
+		chosen := b
+		if i == 0 && len(values) > 1 {
+			chosen = first
+		}
 		staged.Handler.Values = values[i]
 		install, err := Render(chosen, &staged, mode, allowed...)
 		if problems, refused := errors.AsType[scenario.Problems](err); refused && i > 0 {

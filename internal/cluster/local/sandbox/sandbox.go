@@ -83,7 +83,11 @@ func (r Runner) startIn(ctx context.Context, b box, log func(string)) (*Process,
 	}
 	env["HOME"] = b.dir
 
-	program, err := filepath.Abs(map[bool]string{true: r.Earlier, false: r.Program}[b.container.Image == cluster.EarlierImage])
+	program := r.Program
+	if b.container.Image == cluster.EarlierImage {
+		program = r.Earlier
+	}
+	program, err = filepath.Abs(program)
 	if err != nil {
 		return nil, err
 	}
