@@ -116,10 +116,10 @@ func anchors(page string) (slugs []string) {
 	return slugs
 }
 
-func TestTheSuitePageListsEveryKnownDefectAndUpstreamScenario(t *testing.T) {
+func TestTheSuitePageListsEveryKnownDefect(t *testing.T) {
 	page := read("suite.md")
 	for _, s := range must(scenarios.Select(scenarios.Selection{Profiles: scenarios.Profiles})) {
-		if (len(s.KnownDefects) > 0 || slices.Contains(s.Labels, "upstream")) && !strings.Contains(page, "["+s.Name+"]") {
+		if len(s.KnownDefects) > 0 && !strings.Contains(page, "["+s.Name+"]") {
 			t.Errorf("suite.md does not mention %s", s.Name)
 		}
 	}

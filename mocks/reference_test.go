@@ -89,7 +89,15 @@ func canonical(body string) string {
 	return strings.TrimSuffix(body, "\n")
 }
 
-// asOurs turns the reference's reply into what ours should be. docs/simulation.md has the reasons.
+// asOurs turns the reference's reply into what ours should be. We differ from Amazon's mock in these ways:
+//   - The id, type, life cycle, private name, zone and account are the instance's own, to agree with EC2 and the Node.
+//     Public addresses, the MAC address and the role's credentials stay samples.
+//   - tags/ is absent, since EC2 shows tags only if asked to.
+//   - A notice's times are constant, since the handler takes each change for a new event.
+//   - The idle list of events is [], since the handler counts a 404 there as an error.
+//   - An event has no NotBeforeDeadline, and ended events are in a history, as on EC2.
+//   - A bad token gets 401 even where tokens are optional, and each read says how long its token has left, as on EC2.
+//   - JSON is compact and text/plain, error pages are short, and no listing ends in a newline.
 func asOurs(path, body string, inst cloud.Instance) string {
 	body = strings.NewReplacer(
 		"i-1234567890abcdef0", inst.ID, "m4.xlarge", inst.Type, "on-demand", inst.CapacityType,

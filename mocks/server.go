@@ -1,4 +1,8 @@
 // Package mocks serves one cloud model as IMDS, SQS, EC2 and Auto Scaling, with a webhook sink beside them.
+//
+// All are on one port, under a random path. A request for another service gets InvalidAction, and is not in the history.
+// The sink takes a POST of up to 1 MiB. Throttling has the codes that the AWS SDK for Go retries, and botocore's statuses;
+// IMDS's 429 is assumed. A notice is recorded before anyone can see it, a poll when it arrives, and a call just before its answer leaves.
 package mocks
 
 import (

@@ -155,7 +155,7 @@ func TestALongStory(t *testing.T) {
 
 	t.Log("the hour leaves room for the seconds")
 	b.want(stop("Evicted")+".offsetLeft - "+stop("Cordoned")+".offsetLeft > 20", "true")
-	b.want(`texts('.quiet').at(-1)`, "57m58s pass")
+	b.want(`texts('.quiet').at(-1)`, "57m58s later")
 	b.want(overlaps, "0")
 
 	t.Log("acts at one moment keep their own actors")

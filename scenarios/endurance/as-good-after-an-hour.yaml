@@ -42,4 +42,6 @@ expect:
   - happens: {event: metric, name: nth_tagged_instances, value: "4"}
   - happens: {event: call, name: "ec2:DescribeInstances", contains: tag-key, atLeast: 50}
   - happens: {event: handlerStarted, times: 1}
+  - never: {event: metric, name: nth_tagged_nodes, valueAtLeast: 4}
+  - never: {event: metric, name: nth_tagged_instances, valueAtLeast: 5}
 timeout: 15m

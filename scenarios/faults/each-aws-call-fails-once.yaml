@@ -4,7 +4,7 @@ description: Each call to AWS fails once, and the hooks are still completed afte
 labels: [core, faults, hooks]
 handler:
   mode: queue
-  values: {heartbeatInterval: 30, heartbeatUntil: 100, sqsMsgVisibilityTimeoutSec: 5, useProviderId: true, taintNode: true}
+  values: {heartbeatInterval: 30, heartbeatUntil: 100, sqsMsgVisibilityTimeoutSec: 5, useProviderId: true, taintNode: true, enablePrometheusServer: true}
 queue: {omit: [stateChange]}
 nodeGroups:
   - {name: pool, count: 3, nodeNames: instanceId, joinDelay: 0s, terminateHook: {}, launchHook: {}}
@@ -24,4 +24,6 @@ expect:
   - drained: {nodes: [pool-0, pool-1, pool-2], within: 20s}
   - happens: {event: hookCompleted, nodes: [pool-0, pool-3], value: CONTINUE, times: 1}
   - noticesHandled: {}
+  - happens: {event: tainted, nodes: [pool-0, pool-1, pool-2], times: 1}
+  - happens: {event: metric, name: events_error_total, valueAtLeast: 1}
 timeout: 25s

@@ -17,13 +17,13 @@ steps:
   - fault: {call: "imds:spot", effect: serverError, node: pool-0, times: 2}
   - fault: {call: "imds:rebalance", effect: throttle, node: pool-1, times: 2}
   - fault: {call: "imds:maintenance", effect: serverError, node: pool-2, times: 2}
-  - fault: {call: "imds:lifecycle", effect: reset, node: pool-3, times: 3}
+  - fault: {call: "imds:lifecycle", effect: serverError, node: pool-3, times: 2}
   - spotInterruption: {node: pool-0, alone: true, deadline: 25s}
   - rebalanceRecommendation: {node: pool-1}
   - scheduledMaintenance: {node: pool-2, code: instance-stop}
   - scaleIn: {node: pool-3}
 expect:
   - drained: {group: pool, within: 22s}
-  - happens: {event: kubernetesEvent, group: pool, name: MonitorError, value: Warning}
-  - happens: {event: metric, group: pool, name: events_error_total, valueAtLeast: 1}
+  - happens: {event: kubernetesEvent, nodes: &all [pool-0, pool-1, pool-2, pool-3], name: MonitorError, value: Warning}
+  - happens: {event: metric, nodes: *all, name: events_error_total, valueAtLeast: 1}
 timeout: 25s

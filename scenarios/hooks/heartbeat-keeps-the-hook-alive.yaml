@@ -1,3 +1,4 @@
+# Covers the handler's own test/e2e: asg-lifecycle-sqs-heartbeat-test.
 version: 1
 name: heartbeat-keeps-the-hook-alive
 description: A heartbeat carries a hook past its timeout while the pod is still stopping.

@@ -1,3 +1,4 @@
+# Covers the handler's own test/e2e: asg-launch-lifecycle-sqs-test.
 version: 1
 name: launch-hook-waits-for-the-node
 description: The launch hook of a spot node's replacement is completed once that node is Ready, and the node is not drained.

@@ -1,3 +1,4 @@
+# Covers the handler's own test/e2e: asg-lifecycle-imds-test.
 version: 1
 name: target-lifecycle-state-drains
 description: In IMDS mode, the target lifecycle state Terminated drains the node.

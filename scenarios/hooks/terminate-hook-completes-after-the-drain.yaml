@@ -1,3 +1,4 @@
+# Covers the handler's own test/e2e: asg-lifecycle-sqs-test.
 version: 1
 name: terminate-hook-completes-after-the-drain
 description: A terminate hook is completed once, with CONTINUE, after the last pod has gone and before its message is deleted.

@@ -1,3 +1,4 @@
+# Covers the handler's own test/e2e: maintenance-event-cancellation-test.
 version: 1
 name: cancelled-maintenance-uncordons
 description: When maintenance is cancelled or completed, the node is uncordoned and cleaned, and its pod comes back.

@@ -1,3 +1,4 @@
+# Covers the handler's own test/e2e: maintenance-event-test, scheduled-change-event-sqs-test.
 version: 1
 name: maintenance-drains-at-once
 description: Maintenance that is days away taints and drains its node now.

@@ -1,3 +1,4 @@
+# Covers the handler's own test/e2e: maintenance-event-reboot-test.
 version: 1
 name: reboot-uncordons
 description: After the scheduled reboot, the node is uncordoned and cleaned, and its pod comes back.

@@ -4,7 +4,7 @@ description: A node with two events stays closed until both are called off, meet
 labels: [core, maintenance]
 handler:
   mode: imds
-  values: {taintNode: true, emitKubernetesEvents: true}
+  values: {taintNode: true, emitKubernetesEvents: true, enablePrometheusServer: true}
 nodeGroups:
   - {name: pool, capacityType: on-demand, type: standalone, taints: [{key: team, value: shop, effect: PreferNoSchedule}, {key: tier, effect: PreferNoSchedule}]}
 workloads:
@@ -22,4 +22,5 @@ expect:
   - never: {event: untainted, name: team}
   - never: {event: untainted, name: tier}
   - noticesHandled: {}
+  - happens: {event: metric, name: actions_total, attrs: {node_action: uncordon, node_status: success}}
 timeout: 15s

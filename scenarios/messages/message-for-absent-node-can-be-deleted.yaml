@@ -1,3 +1,4 @@
+# Covers the handler's own test/e2e: rebalance-recommendation-sqs-node-not-found-test.
 version: 1
 name: message-for-absent-node-can-be-deleted
 description: With deleteSqsMsgIfNodeNotFound, a notice for an instance that has no node here is deleted.

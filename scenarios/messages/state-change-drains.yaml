@@ -1,3 +1,4 @@
+# Covers the handler's own test/e2e: ec2-state-change-sqs-test.
 version: 1
 name: state-change-drains
 description: If an instance that is stopping or shutting down stays healthy for long enough, it is drained, and its message deleted.

@@ -1,3 +1,4 @@
+# Covers the handler's own test/e2e: rebalance-recommendation-drain-test, rebalance-recommendation-sqs-test.
 version: 1
 name: rebalance-drains
 description: A rebalance recommendation taints and drains its node, if draining is on in IMDS mode and always in queue mode.

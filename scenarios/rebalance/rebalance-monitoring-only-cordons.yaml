@@ -1,3 +1,4 @@
+# Covers the handler's own test/e2e: rebalance-recommendation-test.
 version: 1
 name: rebalance-monitoring-only-cordons
 description: With rebalance monitoring alone, the recommendation cordons, and pods leave only on the spot notice.

@@ -14,10 +14,14 @@ steps:
   - scheduledMaintenance: {node: spot-2}
   - scaleIn: {node: spot-3}
 expect:
-  - happens: {event: kubernetesEvent, node: spot-0, name: SpotInterruption, attrs: {team: payments}}
+  - happens: {event: kubernetesEvent, node: spot-0, name: SpotInterruption, attrs: {
+      team: payments, availability-zone: "*", instance-id: "*", instance-type: m5.large, local-hostname: "*", local-ipv4: "*", region: us-east-1}}
   - happens: {event: kubernetesEvent, node: spot-1, name: RebalanceRecommendation}
   - happens: {event: kubernetesEvent, node: spot-2, name: ScheduledEvent}
   - happens: {event: kubernetesEvent, node: spot-3, name: ASGLifecycle}
   - happens: {event: log, contains: Requesting instance drain}
   - happens: {event: log, contains: monitor_type}
+  - happens: {event: kubernetesEvent, nodes: [spot-0, spot-1, spot-2, spot-3], name: PreDrain, value: Normal}
+  - never: {event: kubernetesEvent, value: Warning, until: {event: hookCompleted}}
+  - never: {event: tainted, until: {event: hookCompleted}}
 timeout: 25s

@@ -1,3 +1,4 @@
+# Covers the handler's own test/e2e: emit-events-test, spot-interruption-test-events-on.
 version: 1
 name: events-tell-the-story
 description: With events on, a spot drain writes its trigger and each step, with the instance's details and the extra annotations.

@@ -1,3 +1,4 @@
+# Covers the handler's own test/e2e: prometheus-metrics-sqs-test.
 version: 1
 name: metrics-count-tagged-instances
 description: In queue mode, the gauges count the tagged instances and those of them that are nodes.

@@ -1,3 +1,4 @@
+# Covers the handler's own test/e2e: webhook-secret-test.
 version: 1
 name: webhook-from-a-secret-and-a-config-map
 description: The webhook's address can come from a Secret, and its template from a ConfigMap.

@@ -1,3 +1,4 @@
+# Covers the handler's own test/e2e: webhook-test.
 version: 1
 name: webhook-reports-the-drain
 description: After the drain, one webhook carries the template's fields and the headers.

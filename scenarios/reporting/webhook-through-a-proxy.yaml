@@ -1,3 +1,4 @@
+# Covers the handler's own test/e2e: webhook-http-proxy-test.
 version: 1
 name: webhook-through-a-proxy
 description: With webhookProxy, the webhook goes through the proxy.

@@ -1,3 +1,4 @@
+# Covers the handler's own test/e2e: cordon-only-test.
 version: 1
 name: cordon-only-evicts-nothing
 description: With cordonOnly, every kind of notice cordons its node and no pod moves.

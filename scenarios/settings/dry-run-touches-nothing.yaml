@@ -1,3 +1,4 @@
+# Covers the handler's own test/e2e: maintenance-event-dry-run-test, rebalance-recommendation-dry-run-test, spot-interruption-dry-run-test.
 version: 1
 name: dry-run-touches-nothing
 description: With dryRun, a spot notice, a rebalance recommendation and maintenance are each logged, and nothing changes.

@@ -1,3 +1,4 @@
+# Covers the handler's own test/e2e: spot-interruption-test.
 version: 1
 name: spot-taints-cordons-then-evicts
 description: A spot notice taints and cordons the node before any pod is evicted, and marks it out of service only afterwards.

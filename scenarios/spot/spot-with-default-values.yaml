@@ -1,3 +1,4 @@
+# Covers the handler's own test/e2e: spot-interruption-sqs-test.
 version: 1
 name: spot-with-default-values
 description: With the chart's defaults, a spot notice means one cordon and one drain, and no taint, label or event.

@@ -1,3 +1,4 @@
+# Covers the handler's own test/e2e: spot-interruption-test-host-networking-off.
 version: 1
 name: spot-without-host-network
 description: The DaemonSet drains from the pod network too.

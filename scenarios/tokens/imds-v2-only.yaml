@@ -1,3 +1,4 @@
+# Covers the handler's own test/e2e: imds-v2-test.
 version: 1
 name: imds-v2-only
 description: Where IMDS requires tokens, the handler gets one and keeps using it.

@@ -42,5 +42,5 @@ function drawAxis(scale) {
 
 function drawQuiet(scale) {
   return scale.stretches.filter(stretch => stretch.quiet).map(({from, to}) =>
-    span(element('span', 'quiet', `${duration(Math.round(to - from))} pass`), scale, from, to));
+    span(element('span', 'quiet', `${duration(Math.round(to - from))} later`), scale, from, to));
 }

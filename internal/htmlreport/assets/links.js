@@ -15,6 +15,7 @@ function openLinkedRun() {
     applyFilters();
   }
   run.open = true;
+  run.querySelectorAll('.picture').forEach(reveal);
   run.scrollIntoView();
 }
 

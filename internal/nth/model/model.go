@@ -1,4 +1,8 @@
 // Package model works out what the handler must do about each notice and by when, and holds a history against that.
+//
+// Each deadline is the handler's own ticks plus some slack, on a clock that stops while the handler is held up (delays.go).
+// An act is excused if its clock still stands when the scenario's timeout ends. It is also excused if, before it is due, the machine
+// stops, the Node is deleted, the notice is withdrawn, the hook times out, or the message is dead-lettered or expires.
 package model
 
 import (
