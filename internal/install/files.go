@@ -13,6 +13,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/drainlab/drainlab/internal/install/kustomize"
 	"github.com/drainlab/drainlab/internal/plumbing/yamlfile"
 )
 
@@ -47,10 +48,7 @@ type files struct {
 	folders []string
 }
 
-func absolute(path string) string {
-	path, _ = filepath.Abs(path) // Without a working folder no file can be read anyway.
-	return path
-}
+var absolute = kustomize.Absolute
 
 // stdin is what the standard input is called.
 const stdin = "stdin"

@@ -9,6 +9,7 @@ import (
 
 	"github.com/drainlab/drainlab/harness/scenario"
 	"github.com/drainlab/drainlab/internal/nth"
+	"github.com/drainlab/drainlab/internal/plumbing/words"
 	"github.com/drainlab/drainlab/internal/plumbing/yamlfile"
 )
 
@@ -142,12 +143,7 @@ type Place struct {
 func placeOf(n *yamlfile.Node) Place { return Place{File: n.File.Name, Line: n.Line} }
 
 // String gives file:line.
-func (p Place) String() string {
-	if p.Line == 0 {
-		return p.File
-	}
-	return fmt.Sprintf("%s:%d", p.File, p.Line)
-}
+func (p Place) String() string { return words.Place(p.File, p.Line) }
 
 // Problem is bad input at the place. It has no excerpt, since the line may hold a secret.
 func (p Place) Problem(format string, args ...any) scenario.Problem {

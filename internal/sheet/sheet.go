@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/drainlab/drainlab/internal/plumbing/words"
 	"github.com/drainlab/drainlab/reports"
 )
 
@@ -56,12 +57,7 @@ type Finding struct {
 }
 
 // Place gives file:line.
-func (f Finding) Place() string {
-	if f.Line == 0 {
-		return f.File
-	}
-	return fmt.Sprintf("%s:%d", f.File, f.Line)
-}
+func (f Finding) Place() string { return words.Place(f.File, f.Line) }
 
 // List is a section of short items.
 type List struct {

@@ -9,9 +9,10 @@ nodeGroups:
   - {name: spot, type: standalone}
 steps:
   - fault: {call: "imds:spot", effect: reset, times: 2}
-  - spotInterruption: {node: spot-0, alone: true, deadline: 15s}
+  - spotInterruption: {node: spot-0, alone: true, deadline: 20s}
 expect:
   - happens: {event: fault, times: 2}
-  - drained: {node: spot-0, within: 12s}
+  # A poll's 2 s, two random pauses of up to 3 s and 9 s, and a dispatch.
+  - drained: {node: spot-0, within: 17s}
   - never: {event: kubernetesEvent, name: MonitorError}
 timeout: 20s

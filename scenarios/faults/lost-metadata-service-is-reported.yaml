@@ -8,8 +8,9 @@ handler:
 nodeGroups:
   - {name: pool, terminateHook: {}}
 steps:
-  - fault: {call: imds, effect: reset, for: 13s}
-  - wait: 13s
+  # This outlasts a poll's 2 s, and its two random pauses of up to 3 s and 9 s.
+  - fault: {call: imds, effect: reset, for: 15s}
+  - wait: 15s
   - rebalanceRecommendation: {node: pool-0}
 expect:
   - drained: {node: pool-0, within: 12s}

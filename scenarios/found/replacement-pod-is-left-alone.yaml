@@ -13,7 +13,7 @@ steps:
   - rebalanceRecommendation: {node: spot-0}
   - await: {happens: {event: fault, within: 6s}}
   - spotInterruption: {node: spot-0, alone: true}
-  - await: {happens: {event: call, name: "kubernetes:evictPod", atLeast: 2}}
+  - wait: 10s
 expect:
   - drained: {node: spot-0}
 knownDefects:

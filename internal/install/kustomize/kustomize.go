@@ -112,7 +112,7 @@ func (b *build) render(spec *node, folder, at string) (docs []*node) {
 			b.fail(entry, "the kustomizations include each other")
 		case inner != nil:
 			b.entered[path] = true
-			docs = append(docs, b.render(inner, path, absolute(path))...)
+			docs = append(docs, b.render(inner, path, Absolute(path))...)
 			delete(b.entered, path)
 		case path != "":
 			docs = append(docs, b.resources(path)...)

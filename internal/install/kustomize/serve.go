@@ -35,8 +35,9 @@ var (
 	idle = []string{"metadata", "openapi", "sortOptions", "buildMetadata", "helmGlobals", "validators"}
 )
 
-func absolute(path string) string {
-	path, _ = filepath.Abs(path) // Without a working folder no file would have been read.
+// Absolute is the one name of a file, however a path spells it.
+func Absolute(path string) string {
+	path, _ = filepath.Abs(path) // Without a working folder no file can be read anyway.
 	return path
 }
 
@@ -90,7 +91,7 @@ func (b *build) serve(spec *node, folder, at string) {
 	b.served[name] = []byte{}
 	// A path that begins with a dot is never taken for a repository.
 	local := func(path string) string {
-		relative, _ := filepath.Rel(at, absolute(path)) // Both are absolute.
+		relative, _ := filepath.Rel(at, Absolute(path)) // Both are absolute.
 		return "./" + relative
 	}
 	kept, lists := map[string]any{}, map[string][]any{}
@@ -101,9 +102,9 @@ func (b *build) serve(spec *node, folder, at string) {
 			case path == "":
 				continue
 			case inner != nil:
-				b.serve(inner, path, absolute(path))
+				b.serve(inner, path, Absolute(path))
 			default:
-				if b.originals[absolute(path)] = b.resources(path); b.originals[absolute(path)] == nil {
+				if b.originals[Absolute(path)] = b.resources(path); b.originals[Absolute(path)] == nil {
 					continue
 				}
 			}
@@ -203,7 +204,7 @@ func (b *build) serveBuiltIn(entry *node, path string) bool {
 	for _, doc := range docs {
 		b.refuseAddresses("", doc)
 	}
-	b.served[absolute(path)] = marshal(docs...)
+	b.served[Absolute(path)] = marshal(docs...)
 	return true
 }
 

@@ -43,3 +43,11 @@ var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>|&~$#!@]")
 
 // Markdown keeps one line of text from being read as Markdown or HTML.
 func Markdown(text string) string { return markup.ReplaceAllString(text, `\$0`) }
+
+// Place writes file:line, or only the file if there is no line.
+func Place(file string, line int) string {
+	if line == 0 {
+		return file
+	}
+	return fmt.Sprintf("%s:%d", file, line)
+}
