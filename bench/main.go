@@ -35,11 +35,12 @@ type figure struct {
 var rows = []row{
 	{"commands", "0.2 s", (*bench).commands, nil},
 	bothClocks("spot", "1.5 s", spotRun...),
-	bothClocks("reclaim", "2.5 s", "run", "bench/scenarios/reclaim.yaml"),
+	{"reclaim", "2.5 s", command("run", "bench/scenarios/reclaim.yaml"), nil},
+	{"hour", "30 s", command("run", "bench/scenarios/hour.yaml"), nil},
 	bothClocks("check", "3 s", "check", "bench/scenarios/stack.template.json"),
 	{"applications", "20 s, and linear", checkOf(100), checkOf(25)},
 	bothClocks("upstream", "12 s", "run", "--profile", "upstream"),
-	bothClocks("core", "60 s", "run", "--profile", "core"),
+	{"core", "60 s", command("run", "--profile", "core"), nil},
 	{"fleet", "20 s", fleetOf(fleetSize), fleetOf(fleetSize, realTime)},
 	{"growth", "linear", fleetOf(fleetSize / 2), fleetOf(fleetSize * 2)},
 	{"kwok", "2 times faster", (*bench).fleetReady, (*bench).kwok},
@@ -49,8 +50,6 @@ var rows = []row{
 	{"timing", "under 20 ms", timing(), timing(realTime)},
 	{"kind", "3 times faster", (*bench).sampleOnOneKind, (*bench).sampleOnFreshKinds},
 	{"kind-timing", "under 20 ms", (*bench).timingOnKind, nil},
-	// Its baseline takes the hour, so it comes last.
-	bothClocks("hour", "30 s", "run", "bench/scenarios/hour.yaml"),
 	{soakRow, "no growth beyond the history", (*bench).soak, nil},
 }
 
@@ -58,11 +57,11 @@ const realTime = "--real-time"
 
 // bothClocks times a command as it is, and in real time.
 func bothClocks(name, target string, args ...string) row {
-	return row{
-		name, target,
-		func(b *bench) (figure, error) { return b.runs(args...) },
-		func(b *bench) (figure, error) { return b.runs(append(slices.Clip(args), realTime)...) },
-	}
+	return row{name, target, command(args...), command(append(slices.Clip(args), realTime)...)}
+}
+
+func command(args ...string) func(*bench) (figure, error) {
+	return func(b *bench) (figure, error) { return b.runs(args...) }
 }
 
 // soakRow takes half an hour, so it runs only when it is named.

@@ -28,7 +28,7 @@ const (
 	AWSRetry = 4 * time.Second
 	// IMDSRetry is the same for IMDS:
 	// https://github.com/aws/aws-node-termination-handler/blob/v1.25.6/pkg/ec2metadata/ec2metadata.go#L275
-	IMDSRetry = 7 * time.Second
+	IMDSRetry = 9 * time.Second
 
 	// How long a received message stays hidden:
 	// https://github.com/aws/aws-node-termination-handler/blob/v1.25.6/pkg/monitor/sqsevent/sqs-monitor.go#L301

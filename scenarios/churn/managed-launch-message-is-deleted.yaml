@@ -9,6 +9,7 @@ queue:
 nodeGroups:
   - name: apps
     type: managed
+    joinDelay: 6s              # so that the node is Ready while the message lasts
 steps:
   - scaleOut: {group: apps}
 expect:

@@ -71,3 +71,29 @@ func TestSpreadKeepsToTheSchedulersRules(t *testing.T) {
 		t.Errorf("workloads that share the room went to %v, want %v", turns, want)
 	}
 }
+
+func TestPodsAreSeededOnlyWhereTheSchedulerHasNoSay(t *testing.T) {
+	manifest := func(name, rule string) string {
+		return "{apiVersion: apps/v1, kind: Deployment, metadata: {name: " + name + "}, spec: {replicas: 30, selector: {matchLabels: {a: " + name + "}}, " +
+			"template: {metadata: {labels: {a: " + name + "}}, spec: {" + rule + " containers: [{name: a}]}}}}"
+	}
+	const spread = "topologySpreadConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule}],"
+	const pinned = "workloads: [{name: web, startOn: [a]}], "
+	for rest, want := range map[string]int{
+		"workloads: [{name: web, replicas: 30, startOn: [a]}]":                                              1,
+		"workloads: [{name: web, replicas: 29, startOn: [a]}]":                                              0,
+		"workloads: [{name: web, replicas: 30, startOn: [a]}, {name: free}]":                                0,
+		"workloads: [{name: web, replicas: 500}]":                                                           1,
+		pinned + "manifests: {resources: [" + manifest("web", "") + "]}":                                    1,
+		pinned + "manifests: {resources: [" + manifest("web", spread) + "]}":                                0,
+		pinned + "manifests: {resources: [" + manifest("web", "") + ", " + manifest("other", spread) + "]}": 0,
+	} {
+		s, err := scenario.Parse("test.yaml", []byte("{version: 1, name: a, nodeGroups: [{name: a}], expect: [untouched: {node: a-0}], "+rest+"}"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if seedable, _ := Seedable(s); len(seedable) != want {
+			t.Errorf("%s: %d workloads are seeded, want %d", rest, len(seedable), want)
+		}
+	}
+}
