@@ -66,6 +66,9 @@ func (b *board) applicationLanes(s *scenario.Scenario, events []history.Event, m
 		if w.Service != nil {
 			losses := traffic.Losses(indexed, w.Name)
 			l.Note += ", " + count(traffic.Total(losses), "request") + " lost"
+			if traffic.Lagging(indexed, w.Name) {
+				l.Note += " so far"
+			}
 			for _, lost := range losses[:min(len(losses), most.marks)] {
 				l.Losses = append(l.Losses, loss{b.at(lost.From), b.at(lost.To), clip(count(lost.Count(), "request")+" lost, as "+lost.Why(), detailLength)})
 			}
