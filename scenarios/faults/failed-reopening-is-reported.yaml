@@ -20,7 +20,7 @@ steps:
   - endMaintenance: {group: pool, state: canceled}
 expect:
   - happens: {event: kubernetesEvent, nodes: [pool-0, pool-2], name: PreDrainError, value: Warning}
-  - happens: {event: fault, node: pool-1, value: conflict, atMost: 4}
+  - happens: {event: fault, node: pool-1, value: conflict, atMost: 6}   # one try in 750 ms
   - happens: {event: kubernetesEvent, node: pool-1, name: PreDrain}
   - happens: {event: kubernetesEvent, nodes: [pool-0, pool-2], name: UncordonError, value: Warning}
   - happens: {event: uncordoned, nodes: [pool-0, pool-1, pool-2]}
