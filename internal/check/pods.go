@@ -111,6 +111,7 @@ func (r *run) notEvicted(c scenario.NotEvicted) outcome {
 		switch {
 		case index.When(p.Death()) < index.When(p.Removed):
 			died = append(died, p.Host.Name)
+		case sentToADeadNode(p):
 		case p.Removed != nil && !p.FinishedFirst():
 			o.fail(failf("removed", "%s %s", describeActor(p.Removed.By), index.Describe(p.Removed)).SeenIn(p.Removed))
 		}
@@ -126,6 +127,11 @@ func (r *run) notEvicted(c scenario.NotEvicted) outcome {
 		}
 	}
 	return o
+}
+
+// sentToADeadNode reports that the scheduler had not yet heard of the machine's end, so the pod never ran and was cleared away.
+func sentToADeadNode(p *index.Pod) bool {
+	return p.Started == nil && p.Removed != nil && p.Removed.By == history.Kubernetes && index.When(p.Host.Down(0)) <= p.Placed.At
 }
 
 func (r *run) noPodLost(c scenario.NoPodLost) outcome {
